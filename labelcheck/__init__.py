@@ -1,0 +1,30 @@
+"""Check image and mask datasets before training. The names in `__all__` are the whole public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from labelcheck.api import scan
+    from labelcheck.errors import LabelcheckError
+    from labelcheck.findings import Diagnosis, Finding, Report
+    from labelcheck.quarantine import Quarantine, load_quarantine
+
+__version__ = "0.1.0"
+__all__ = ["Diagnosis", "Finding", "LabelcheckError", "Quarantine", "Report", "__version__", "load_quarantine", "scan"]
+
+_HOMES = {
+    "Diagnosis": "findings",
+    "Finding": "findings",
+    "LabelcheckError": "errors",
+    "Quarantine": "quarantine",
+    "Report": "findings",
+    "load_quarantine": "quarantine",
+    "scan": "api",
+}
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that workers and data loaders pay only for what they call.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'labelcheck' has no attribute {name!r}")
+    return getattr(import_module(f"labelcheck.{_HOMES[name]}"), name)

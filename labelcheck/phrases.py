@@ -1,0 +1,51 @@
+"""Numbers, lists and names as they appear in messages."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from labelcheck.facts import Number
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def number(value: Number) -> str:
+    """A value with the digits that tell it from its neighbours, also in float32."""
+    if isinstance(value, int):
+        return str(value)
+    return str(int(value)) if value.is_integer() and abs(value) < 1e15 else f"{value:.8g}"
+
+
+def listing(items: Sequence[str], limit: int = 6) -> str:
+    shown = ", ".join(items[:limit])
+    return f"{shown} and {len(items) - limit:,} more" if len(items) > limit else shown
+
+
+def ranges(values: Iterable[Number], limit: int = 6) -> str:
+    """Such as `3, 19-28, 255`."""
+    spans: list[list[Number]] = []
+    for value in sorted(set(values)):
+        if spans and value > 0 and value == spans[-1][1] + 1 and spans[-1][0] >= 0 and value % 1 == 0:
+            spans[-1][1] = value
+        else:
+            spans.append([value, value])
+    texts = [number(a) if a == b else f"{number(a)}-{number(b)}" for a, b in spans[:limit]]
+    return ", ".join(texts) + (f" ... {number(spans[-1][1])}" if len(spans) > limit else "")
+
+
+def size(shape: Sequence[int]) -> str:
+    """Width first."""
+    return "x".join(map(str, reversed(shape)))
+
+
+def printable(text: str) -> str:
+    """Spells out control characters and undecodable bytes, so that a file name cannot steer a terminal."""
+    return _UNPRINTABLE.sub(_escape, text)
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\x{code - 0xDC00:02x}" if 0xDC80 <= code <= 0xDCFF else match[0].encode("unicode_escape").decode()

@@ -1,0 +1,49 @@
+"""Find and read `labelcheck.toml`, or `[tool.labelcheck]` in `pyproject.toml`."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from labelcheck import textfile
+from labelcheck.errors import LabelcheckError
+
+CONFIG_NAME = "labelcheck.toml"
+CONFIG_NAMES = (CONFIG_NAME, "pyproject.toml")
+
+
+def config_in(folder: Path) -> Path | None:
+    own, project = (folder / name for name in CONFIG_NAMES)
+    if os.path.isfile(own):
+        return own
+    # Another project's broken or private pyproject.toml is none of our business.
+    readable = os.path.isfile(project) and os.access(project, os.R_OK)
+    if readable and b"labelcheck" in textfile.read_bytes(project) and _section(_document(project)) is not None:
+        return project
+    return None
+
+
+def nearest_config(folder: Path) -> Path | None:
+    return next(filter(None, map(config_in, (folder, *folder.parents))), None)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    document = _document(path)
+    section = _section(document)
+    if section is None and path.name == "pyproject.toml":
+        raise LabelcheckError(f"{path} has no [tool.labelcheck] table")
+    return document if section is None else section
+
+
+def _section(document: dict[str, Any]) -> dict[str, Any] | None:
+    tool = document.get("tool")
+    section = tool.get("labelcheck") if isinstance(tool, dict) else None
+    return section if isinstance(section, dict) else None
+
+
+def _document(path: Path) -> dict[str, Any]:
+    text = textfile.as_windows_text(textfile.decode(textfile.read_bytes(path), str(path)))
+    try:
+        return tomllib.loads("\n".join(line.rstrip("\r\n") for line in textfile.raw_lines(text)) + "\n")
+    except tomllib.TOMLDecodeError as error:
+        raise LabelcheckError(f"{path} is not valid TOML: {error}") from None

@@ -1,0 +1,95 @@
+"""Layer the settings: flags replace the config's values, and the config a preset's."""
+
+import glob
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from labelcheck.errors import LabelcheckError, unknown
+from labelcheck.settings.config import nearest_config, read_config
+from labelcheck.settings.options import OPTIONS, Settings
+from labelcheck.settings.presets import PRESETS
+
+Layer = dict[str, Any]
+
+
+def resolve(flags: Mapping[str, Any], root: str, config: str | os.PathLike[str] | None = None) -> Settings:
+    """The settings for the folder or URL `root`. All their paths and globs are absolute, or relative to the root.
+
+    With `os.devnull` for the config, none is read.
+    """
+    remote = "://" in root
+    file = Path(os.path.abspath(config)) if config else nearest_config(Path.cwd() if remote else Path(root))
+    file = None if config == os.devnull else file
+    given = parse(flags, Path(), "--")
+    if "split_file" in given:
+        given["split_file"] = tuple(_locate(name, root) for name in given["split_file"])
+    configured = _from_config(file, anchored=not remote) if file else {}
+    presets = [PRESETS[name] for name in (configured | given).get("preset", ())]
+
+    merged: Layer = {}
+    for layer in (*(parse(preset.settings, Path(), "preset ") for preset in presets), configured, given):
+        merged = _overlay(merged, layer)
+    if "task" not in merged and (task := _implied_task(merged)):
+        merged["task"] = task
+    tables = [table.names for table in (merged.get("colors"), merged.get("map")) if table]
+    names: Mapping[int, str] = next(filter(None, reversed([*(preset.names for preset in presets), *tables])), {})
+    return Settings(**merged, config_file=str(file) if file else None, names=names)
+
+
+def parse(raw: Mapping[str, Any], base: Path, prefix: str) -> Layer:
+    """Checks names and values. `prefix` starts each message, to say where the mistake is."""
+    layer = {}
+    for key, value in raw.items():
+        name = key.replace("-", "_")
+        if name not in OPTIONS:
+            error = unknown("setting", key, (option.replace("_", "-") for option in OPTIONS))
+            raise LabelcheckError(f"{prefix.strip('-')}{error}")
+        if value is not None:
+            try:
+                layer[name] = OPTIONS[name].parse(value, base)
+            except LabelcheckError as error:
+                raise LabelcheckError(f"{prefix}{name.replace('_', '-')}: {error}") from None
+    if layer.get("task", "segmentation") != "segmentation" and layer.get("classes", 0) > 2:
+        raise LabelcheckError(f"{prefix}task {layer['task']} has targets from 0 to 1, not {layer['classes']} classes")
+    return layer
+
+
+def _from_config(file: Path, *, anchored: bool) -> Layer:
+    layer = parse(read_config(file), file.parent, f"{file}: ")
+    folder = glob.escape(file.parent.as_posix())
+
+    def anchor(pattern: str, *, anywhere: bool = False) -> str:
+        return pattern if not anchored or (anywhere and "/" not in pattern) else os.path.join(folder, pattern)
+
+    for name in layer.keys() & {"images", "labels", "exclude"}:
+        layer[name] = tuple(anchor(pattern, anywhere=name == "exclude") for pattern in layer[name])
+    if "per_path_disable" in layer:
+        layer["per_path_disable"] = tuple((anchor(g, anywhere=True), rules) for g, rules in layer["per_path_disable"])
+    if "split_file" in layer:
+        layer["split_file"] = tuple(name if "://" in name else str(file.parent / name) for name in layer["split_file"])
+    return layer
+
+
+def _locate(name: str, root: str) -> str:
+    """A split file is relative to the root, or else to the current folder, where the shell completes it."""
+    inside = f"{root}/{name}"
+    if "://" in name:
+        return name
+    return os.path.abspath(name) if os.path.exists(name) and not os.path.exists(inside) else os.path.join(root, name)
+
+
+def _overlay(lower: Layer, upper: Layer) -> Layer:
+    merged = lower | upper
+    if "classes" in upper and "task" not in upper:
+        merged["task"] = "segmentation"
+    if merged.get("task", "segmentation") != "segmentation":
+        merged.pop("classes", None)
+    return merged
+
+
+def _implied_task(layer: Layer) -> str | None:
+    if "scale" in layer:
+        return "binary"
+    return "segmentation" if any(layer.get(name) for name in ("colors", "map", "reduce_zero_label")) else None

@@ -1,0 +1,184 @@
+"""Every setting, declared once. The flags, the config keys and the keywords of `scan` all come from here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+from msgspec.structs import replace
+
+from labelcheck.facts import Reader, View
+from labelcheck.formats import stem_of
+from labelcheck.loader import Loader
+from labelcheck.settings import values as v
+from labelcheck.settings.presets import PRESETS, Preset
+from labelcheck.settings.table_files import load_colors, load_map
+from labelcheck.settings.tables import VOID, Table
+
+Task = Literal["segmentation", "binary", "saliency", "edge"]
+Group = Literal["loader", "layout", "rules", "execution"]
+READERS: tuple[Reader, ...] = get_args(Reader)
+
+
+@dataclass(frozen=True)
+class Option:
+    group: Group
+    parse: v.Parser
+    metavar: str | None
+    """None for a switch, and empty for a setting that has no flag."""
+    help: str
+
+
+def _option(group: Group, parse: v.Parser, metavar: str | None, help: str = "", default: Any = None) -> Any:
+    return field(default=default, metadata={"option": Option(group, parse, metavar, help)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    task: Task | None = _option(
+        "loader",
+        v.one_of("task", get_args(Task)),
+        "TASK",
+        "segmentation (class ids), or binary, saliency or edge (targets from 0 to 1). Inferred if not given.",
+    )
+    classes: int | None = _option("loader", v.count, "N", "Valid ids are 0..N-1. Never guessed.")
+    ignore: tuple[int, ...] = _option(
+        "loader", v.several(v.integer, commas=True), "V", "A value that the loss skips. Repeatable.", ()
+    )
+    reader: Reader | None = _option(
+        "loader", v.one_of("reader", READERS), "NAME", f"How training reads labels: {', '.join(READERS)}."
+    )
+    image_reader: str | None = _option(
+        "loader",
+        v.one_of("image reader", ("pillow", "opencv")),
+        "NAME",
+        "How training reads images: pillow or opencv. Default: the library of --reader.",
+    )
+    colors: Table | None = _option(
+        "loader", v.table(load_colors), "TABLE", "Colour to id: voc, cityscapes, camvid, a file, or HEX=ID,..."
+    )
+    map: Table | None = _option(
+        "loader", v.table(load_map), "TABLE", "The loader's id map: cityscapes, gta5, coco-stuff, a file, or A=B,..."
+    )
+    reduce_zero_label: bool = _option(
+        "loader", v.switch, None, "0 becomes 255, which is ignored, and the other ids drop by one.", False
+    )
+    scale: float | None = _option(
+        "loader", v.amount, "S", "What targets are divided by. Default: 255 for integer pictures, else 1."
+    )
+    preset: tuple[str, ...] = _option(
+        "loader",
+        v.several(v.one_of("preset", PRESETS), commas=True),
+        "NAME",
+        f"The settings of a dataset or trainer: {', '.join(PRESETS)}. Repeatable.",
+        (),
+    )
+    images: tuple[str, ...] = _option(
+        "layout", v.several(v.text), "GLOB", "Where the images are, relative to PATH. Repeatable.", ()
+    )
+    labels: tuple[str, ...] = _option(
+        "layout", v.several(v.text), "GLOB", "Where the labels are, relative to PATH. Repeatable.", ()
+    )
+    split_file: tuple[str, ...] = _option(
+        "layout", v.several(v.text), "FILE", "Check just the samples that this file lists. Repeatable.", ()
+    )
+    exclude: tuple[str, ...] = _option(
+        "layout", v.several(v.text), "GLOB", "Files or folders to leave out. Repeatable.", ()
+    )
+    disable: tuple[str, ...] = _option(
+        "rules", v.several(v.rule, commas=True), "RULE", "Switch a rule off. Repeatable.", ()
+    )
+    strict: bool = _option("rules", v.switch, None, "Fail on warnings, and on anything unchecked.", False)
+    baseline: str | None = _option("rules", v.path, "LIST", "Errors in this quarantine list do not fail the run.")
+    severity: tuple[tuple[str, str], ...] = _option(
+        "rules", v.keyed(v.rule, v.one_of("severity", ("error", "warning", "note"))), "", default=()
+    )
+    per_path_disable: tuple[tuple[str, tuple[str, ...]], ...] = _option(
+        "rules", v.keyed(v.text, v.several(v.rule, commas=True)), "", default=()
+    )
+    jobs: int | None = _option("execution", v.count, "N", "Worker processes. Default: one for each usable core.")
+    scheduler: str | None = _option("execution", v.text, "ADDRESS", "Measure on this Dask cluster.")
+    no_cache: bool = _option("execution", v.switch, None, "Neither read nor write the cache.", False)
+    max_pixels: int = _option("execution", v.count, "N", "Refuse larger files unread. Default: 2^30.", 2**30)
+    timeout: float = _option("execution", v.amount, "SECONDS", "Give up on a file after this long. Default: 120.", 120)
+
+    config_file: str | None = None
+    names: Mapping[int, str] = field(default_factory=dict, compare=False)
+
+    @cached_property
+    def ignored(self) -> frozenset[int]:
+        return frozenset((*self.ignore, VOID) if self.reduce_zero_label else self.ignore)
+
+    @property
+    def has_ids(self) -> bool:
+        """Whether labels hold class ids, and not targets from 0 to 1."""
+        return self.task == "segmentation"
+
+    @property
+    def view(self) -> View:
+        return self.reader or ("ids" if self.has_ids or self.colors else "target")
+
+    @cached_property
+    def image_library(self) -> str:
+        return self.image_reader or (self.reader or "pillow").partition("-")[0]
+
+    @cached_property
+    def loader(self) -> Loader:
+        return Loader(
+            has_ids=self.has_ids,
+            classes=self.classes,
+            ignored=self.ignored,
+            colors=dict(self.colors.ids) if self.colors else None,
+            reduce_zero_label=self.reduce_zero_label,
+            map=dict(self.map.ids) if self.map else None,
+            scale=self.scale,
+        )
+
+    def loader_for(self, label: str) -> Loader:
+        """The loader, without a preset's map where the label's name says that it has been applied."""
+        for preset in self.presets:
+            is_mapped = preset.mapped_suffix and stem_of(label).endswith(preset.mapped_suffix)
+            if is_mapped and self.map and self.map.source == preset.settings["map"]:
+                return self._loader_without_map
+        return self.loader
+
+    @cached_property
+    def _loader_without_map(self) -> Loader:
+        return replace(self.loader, map=None)
+
+    @cached_property
+    def presets(self) -> list[Preset]:
+        return [PRESETS[name] for name in self.preset]
+
+    def describe(self) -> dict[str, Any]:
+        """How labels were judged, for the JSON outputs."""
+        return {
+            "task": self.task,
+            "classes": self.classes,
+            "ignore": sorted(self.ignored),
+            "reader": self.reader or ("pillow" if self.view == "ids" else None),
+            "image_reader": self.image_library,
+            "colors": self.colors and self.colors.source,
+            "map": self.map and self.map.source,
+            "reduce_zero_label": self.reduce_zero_label,
+            "scale": self.scale,
+            "preset": list(self.preset),
+            "disable": sorted(self.disable),
+        }
+
+
+OPTIONS: dict[str, Option] = {item.name: item.metadata["option"] for item in fields(Settings) if item.metadata}
+
+
+def as_flags(changes: Mapping[str, Any]) -> list[str]:
+    """The command line that sets these parsed values."""
+    flags = []
+    for name, value in changes.items():
+        flags.append("--" + name.replace("_", "-"))
+        if isinstance(value, Table):
+            flags.append(value.source)
+        elif isinstance(value, tuple):
+            flags.append(",".join(str(item) for item in value))
+        elif value is not True:
+            flags.append(str(value))
+    return flags
