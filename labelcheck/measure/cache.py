@@ -1,0 +1,147 @@
+"""Facts kept between scans, in SQLite. The cache is disposable: whatever goes wrong with it, the scan goes on."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import xxhash
+
+_DECODERS = ("PIL", "cv2", "imagecodecs", "isal", "nibabel", "numpy", "scipy", "simplejpeg", "tifffile", "zlib_ng")
+_MAX_BYTES = 1 << 30
+_KEEP_DAYS = 90
+_REFRESH_DAYS = 7
+_WRITE_EVERY_SECONDS = 1
+_SCHEMA = """
+    PRAGMA auto_vacuum = FULL;
+    PRAGMA synchronous = OFF;
+    PRAGMA cache_size = -32768;
+    CREATE TABLE IF NOT EXISTS facts (key INTEGER PRIMARY KEY, seal BLOB, day INTEGER, answer BLOB);
+"""
+
+Entry = tuple[bytes, bytes]
+"""What names an entry (path and view), and the stamp of the file's state."""
+
+
+def cache_folder() -> Path:
+    if folder := os.environ.get("LABELCHECK_CACHE_DIR"):
+        return Path(folder)
+    import platformdirs
+
+    return platformdirs.user_cache_path("labelcheck")
+
+
+def code_fingerprint() -> int:
+    """Changes with our measuring code and with any installed decoder, without importing one."""
+    package = Path(__file__).parent
+    digest = xxhash.xxh3_64()
+    for source in (package.parent / "facts.py", *sorted(package.glob("*.py"))):
+        digest.update(source.read_bytes())
+    for name in _DECODERS:
+        with suppress(ImportError, ValueError, OSError):
+            if (spec := find_spec(name)) and spec.origin:
+                state = os.stat(spec.origin)
+                digest.update(f"{name} {state.st_size} {state.st_mtime_ns} {state.st_ino}".encode())
+    return digest.intdigest()
+
+
+class Cache:
+    """A row is believed only if its seal matches the name, the stamp, the code and the row's own content."""
+
+    def __init__(self) -> None:
+        self._path = cache_folder() / "facts.sqlite"
+        self._seed = code_fingerprint()
+        self._today = int(time.time() // 86400)
+        self._unwritten: list[tuple[int, bytes, int, bytes]] = []
+        self._written_at = time.monotonic()
+        self._has_grown = False
+        self._db: sqlite3.Connection | None = None
+        if self._open():
+            self._open()
+
+    def get(self, entries: Sequence[Entry]) -> list[bytes | None]:
+        keys = [_key(name) for name, _ in entries]
+        rows = {}
+        try:
+            if self._db:
+                query = f"SELECT key, seal, day, answer FROM facts WHERE key IN ({','.join('?' * len(keys))})"
+                rows = {row[0]: row for row in self._db.execute(query, keys)}
+        except sqlite3.Error as error:
+            self._give_up(error)
+        answers: list[bytes | None] = []
+        for key, entry in zip(keys, entries, strict=True):
+            _, seal, day, answer = rows.get(key, (key, b"", 0, None))
+            is_valid = isinstance(answer, bytes) and isinstance(day, int) and seal == self._seal(entry, answer)
+            answers.append(answer if is_valid else None)
+            if is_valid and day < self._today - _REFRESH_DAYS:
+                self.put(entry, answer)
+        return answers
+
+    def put(self, entry: Entry, answer: bytes) -> None:
+        if self._db:
+            self._unwritten.append((_key(entry[0]), self._seal(entry, answer), self._today, answer))
+            if time.monotonic() - self._written_at > _WRITE_EVERY_SECONDS:
+                self._write()
+
+    def close(self, *, tidy: bool) -> None:
+        self._write()
+        if self._db:
+            with suppress(sqlite3.Error, OSError):
+                if tidy and self._has_grown:
+                    self._prune(self._db)
+            self._db.close()
+
+    def _seal(self, entry: Entry, answer: bytes) -> bytes:
+        return xxhash.xxh3_64_digest(entry[0] + entry[1] + answer, self._seed)
+
+    def _open(self) -> bool:
+        """Whether another try is worthwhile."""
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            # No write-ahead log, which is unsafe on NFS.
+            self._db = sqlite3.connect(self._path, timeout=0.5, check_same_thread=False)
+            if not self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                self._db.executescript(_SCHEMA)
+            self._db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -32768")
+        except (sqlite3.Error, OSError) as error:
+            self._give_up(error)
+            return True
+        return False
+
+    def _write(self) -> None:
+        rows, self._unwritten = self._unwritten, []
+        try:
+            if self._db and rows:
+                with self._db:
+                    self._db.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?)", sorted(rows))
+                self._has_grown = True
+        except sqlite3.OperationalError:
+            pass  # Locked, read-only or full: these files are measured again next time.
+        except sqlite3.Error as error:
+            self._give_up(error)
+        self._written_at = time.monotonic()
+
+    def _give_up(self, error: Exception) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+        if isinstance(error, sqlite3.Error) and not any(word in str(error) for word in ("locked", "readonly", "open")):
+            with suppress(OSError):
+                self._path.unlink()
+
+    def _prune(self, db: sqlite3.Connection) -> None:
+        """Once a day, drops what no scan has used for long. Past the size limit, drops the older half."""
+        with db:
+            if db.execute("PRAGMA user_version").fetchone()[0] != self._today:
+                db.execute("DELETE FROM facts WHERE day < ?", [self._today - _KEEP_DAYS])
+                db.execute(f"PRAGMA user_version = {self._today}")
+            if self._path.stat().st_size > _MAX_BYTES:
+                half = db.execute("SELECT count(*) FROM facts").fetchone()[0] // 2
+                db.execute("DELETE FROM facts WHERE key IN (SELECT key FROM facts ORDER BY day LIMIT ?)", [half])
+
+
+def _key(name: bytes) -> int:
+    return xxhash.xxh3_64_intdigest(name) >> 1

@@ -1,0 +1,80 @@
+"""What a worker can be asked to do. Paths are bytes, since a file name need not be UTF-8."""
+
+from msgspec import Struct
+
+from labelcheck.facts import Problem, View
+from labelcheck.loader import Loader
+
+
+class Job(Struct, frozen=True, array_like=True, tag=True, gc=False):
+    path: bytes
+    view: View
+    max_pixels: int
+
+
+class Measure(Job, frozen=True):
+    """Answered with `Facts`."""
+
+
+class Draw(Job, frozen=True):
+    """Paint a label, over its photo if there is one. Answered with `Drawing`."""
+
+    loader: Loader
+    photo: bytes | None
+    side: int
+
+
+class Rewrite(Job, frozen=True):
+    """Write a label as the loss sees it. Answered with `Written`."""
+
+    loader: Loader
+    target: bytes
+    """Its extension is replaced, unless it fits what is written."""
+    void: int
+    """What negative ignored ids become, and on request invalid values."""
+    invalid_to_void: bool
+    threshold: float | None
+
+
+class ReadInfos(Job, frozen=True):
+    """Answered with `Infos`."""
+
+
+class FilterInfos(Job, frozen=True):
+    """Copy an info pickle without some scenes. Answered with `Written`."""
+
+    target: bytes
+    tokens: frozenset[str]
+
+
+AnyJob = Measure | Draw | Rewrite | ReadInfos | FilterInfos
+
+
+class Failed(Struct, frozen=True, array_like=True):
+    """Every answer starts with its problem, so this one decodes as any of them."""
+
+    problem: Problem
+
+
+class Swatch(Struct, frozen=True, array_like=True):
+    value: str
+    color: str
+    pixels: int
+    is_valid: bool
+
+
+class Drawing(Struct, frozen=True, array_like=True):
+    problem: Problem | None = None
+    overview: bytes = b""
+    """A JPEG over a photo, else a PNG."""
+    zoom: bytes = b""
+    """A PNG of the surroundings of the first offending pixel."""
+    legend: tuple[Swatch, ...] = ()
+
+
+class Written(Struct, frozen=True, array_like=True):
+    problem: Problem | None = None
+    dropped: int = 0
+    """Pixels that were set to the void value, or scenes that were left out."""
+    kept: int = 0
+    extension: str = ""

@@ -1,0 +1,71 @@
+"""NIfTI volumes through nibabel, slab by slab."""
+
+import gzip
+import math
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+import msgspec
+import numpy as np
+
+from labelcheck.errors import install_hint
+from labelcheck.facts import UNSUPPORTED
+from labelcheck.measure.arrays import array_raster
+from labelcheck.measure.raster import STRIP_PIXELS, Array, Budget, Raster, Refusal, corrupt, describe
+
+
+def load_volume(file: BinaryIO) -> tuple[Any, Any]:
+    """The nibabel image, whose voxels are not read yet, and the stream that it reads from."""
+    try:
+        import nibabel
+    except ImportError:
+        raise Refusal(UNSUPPORTED, f"NIfTI files need nibabel: {install_hint('nifti')}", lasting=False) from None
+    file.seek(0)
+    is_zipped = file.read(2) == b"\x1f\x8b"
+    file.seek(0)
+    stream: Any = gzip.GzipFile(fileobj=file) if is_zipped else file
+    try:
+        kind = nibabel.Nifti2Image if stream.read(8)[4:] == b"n+2\0" else nibabel.Nifti1Image
+        stream.seek(0)
+        holders = kind.make_file_map({"image": stream})
+        return kind.from_file_map(holders, mmap=False), stream
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise corrupt(f"the NIfTI header is damaged: {describe(error)}") from None
+
+
+def open_nifti(file: BinaryIO, budget: Budget) -> Raster:
+    volume, stream = load_volume(file)
+    if min(volume.shape, default=0) < 0:
+        raise corrupt(f"the NIfTI header is damaged: the shape is {volume.shape}")
+    width, height, slices, *rest = (*(int(side) for side in volume.shape), 1, 1, 1)
+    channels = math.prod(rest)
+    budget.admit((slices, height, width), streamed=True)
+
+    def strips() -> Iterator[Array]:
+        step = max(1, STRIP_PIXELS // (width * height))
+        try:
+            voxels = volume.dataobj.reshape((width, height, slices * channels))
+            for first in range(0, slices * channels, step):
+                slab = voxels[:, :, first : first + step].T
+                yield slab[slab.dtype.names[0]] if slab.dtype.names else slab
+            while stream.read(1 << 20):  # Gzip's checksum is at the very end.
+                pass
+        except EOFError:
+            raise corrupt("the file is truncated: compressed file ended before the end-of-stream marker") from None
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise corrupt(f"the gzip stream is damaged: {describe(error)}") from None
+        except (OSError, ValueError) as error:
+            if getattr(error, "errno", None):
+                raise
+            raise corrupt("the file is truncated: it holds fewer voxels than its header declares") from None
+
+    dtype = np.dtype(np.uint8) if volume.get_data_dtype().names else volume.get_data_dtype()
+    shape = (slices, height, width) if channels == 1 else (channels, slices, height, width)
+    raster = array_raster("NIfTI", shape, dtype, strips, "none" if channels == 1 else "first")
+    return replace(
+        raster, facts=msgspec.structs.replace(raster.facts, affine=tuple(volume.affine[:3].ravel().tolist()))
+    )

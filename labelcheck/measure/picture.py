@@ -1,0 +1,140 @@
+"""Pictures through the real Pillow and OpenCV: their verdict on the file, and each reader's pixels."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec.structs import replace
+from PIL import Image
+
+from labelcheck.facts import Facts, View
+from labelcheck.measure import decoders, jpeg, png
+from labelcheck.measure.raster import Array, Budget, Raster, Refusal, corrupt, describe, in_strips, rows_per_strip
+
+_DEPTHS = {"1": 1, "I;16": 16, "I;16B": 16, "I;16L": 16, "I": 32, "F": 32}
+_OPENCV_MAX_SIDE, _OPENCV_MAX_PIXELS = 1_000_000, 1 << 30
+_COMPLAINT = re.compile(r"libpng error: .*|(?<=TIFF_Error ).*")
+
+
+def open_picture(data: bytes, format: str, view: View, budget: Budget, intact: Facts | None = None) -> Raster:
+    """`intact` is what a shortcut found: with it, OpenCV's verdict is not needed."""
+    facts = intact or Facts(format=format)
+    if format == "PNG" and not intact:
+        if header := png.parse_header(data):
+            budget.admit((header.height, header.width))
+            facts = header.facts()
+        if damage := png.find_damage(data):
+            raise corrupt(damage)
+    image, facts = _ask_pillow(data, facts, budget)
+    if not intact:
+        is_animated = getattr(image, "is_animated", False)
+        if budget.is_heavy(facts.shape):
+            image = None  # One copy of a huge picture at a time.
+        facts = _ask_opencv(data, facts, is_animated=is_animated)
+        if image is None and "pillow" not in facts.refused_by and view != "image":
+            image = _load(data, format, budget, big_metadata=bool(facts.over_pillow_limit))
+
+    is_wide_color = facts.depth > 8 and facts.mode in ("RGB", "RGBA")
+    if view == "image" and facts.mode not in ("F", "float32"):
+        return Raster(facts, lambda: iter(()))
+    if image is None and view.startswith("pillow"):
+        raise Refusal("unreadable-file", f"Pillow cannot open this valid {format} file")
+    if image is None or view.startswith("opencv") or (view == "target" and is_wide_color):
+        del image
+        return _through_opencv(data, facts, view)
+    return _through_pillow(image, facts, gray=view == "pillow-gray" or (view == "target" and facts.depth <= 8))
+
+
+def _load(data: bytes, format: str, budget: Budget, *, big_metadata: bool) -> Image.Image:
+    with decoders.pillow_unlimited(metadata=big_metadata):
+        image = decoders.pillow_open(data, format)
+        budget.admit(image.size[::-1])
+        image.load()
+    return image
+
+
+def _ask_pillow(data: bytes, facts: Facts, budget: Budget, limit: str = "") -> tuple[Image.Image | None, Facts]:
+    try:
+        image = _load(data, facts.format, budget, big_metadata=bool(limit))
+    except budget.SIGNALS:
+        raise
+    except Exception as error:
+        if not limit and re.search("too large|Too much memory", str(error)):
+            return _ask_pillow(data, facts, budget, "a metadata chunk that inflates past 1 MB")
+        if _is_rare_variant(data, facts.format):
+            return None, replace(facts, refused_by=("pillow",))
+        raise corrupt(describe(error)) from None
+    shape = image.size[::-1]
+    return image, replace(
+        facts,
+        mode=image.mode,
+        depth=facts.depth if facts.format == "PNG" else _DEPTHS.get(image.mode, 8),
+        shape=shape,
+        orientation=1 if facts.format == "TIFF" else decoders.exif_orientation(image),
+        over_pillow_limit=limit or decoders.pillow_limit(shape),
+    )
+
+
+def _is_rare_variant(data: bytes, format: str) -> bool:
+    """Legal files that one library may not support. They are corrupt only if both fail."""
+    if format == "BMP":
+        return data[14] != 40 or data[30:31] not in (b"\0", b"\1", b"\2") or data[28:29] == b"\x10"
+    if format == "JPEG":
+        return jpeg.is_exotic(data)
+    return format in ("AVIF", "JPEG2000") or (format == "PNM" and data[1] in b"7Ff")
+
+
+def _ask_opencv(data: bytes, facts: Facts, *, is_animated: bool) -> Facts:
+    if facts.shape and (max(facts.shape) > _OPENCV_MAX_SIDE or facts.shape[0] * facts.shape[1] > _OPENCV_MAX_PIXELS):
+        return replace(facts, refused_by=("opencv",))
+    pixels, chatter = decoders.opencv_read(data, decoders.UNCHANGED)
+    complaint = _COMPLAINT.search(chatter)
+    if pixels is None:
+        if not facts.refused_by and (_is_rare_variant(data, facts.format) or (is_animated and facts.format == "WebP")):
+            return replace(facts, refused_by=("opencv",))
+        raise corrupt(complaint[0].strip() if complaint else f"OpenCV cannot decode this {facts.format} file")
+    if facts.format == "TIFF" and complaint:
+        raise corrupt(complaint[0].strip())
+    if facts.format == "JPEG" and (damage := jpeg.find_damage(data, chatter)):
+        raise corrupt(damage)
+    if facts.refused_by:
+        facts = replace(facts, mode=pixels.dtype.name, shape=pixels.shape[:2])
+    return replace(facts, depth=max(facts.depth, 16)) if pixels.itemsize > 1 else facts
+
+
+def _through_pillow(image: Image.Image, facts: Facts, *, gray: bool) -> Raster:
+    def strips() -> Iterator[Array]:
+        step = rows_per_strip(facts.shape)
+        for top in range(0, image.height, step):
+            with decoders.pillow_unlimited():
+                box = 0, top, image.width, min(top + step, image.height)
+                strip = image if step >= image.height else image.crop(box)
+                pixels = np.asarray(strip.convert("L") if gray else strip)
+            yield pixels
+
+    channels = 1 if gray else len(image.getbands())
+    palette = bytes(image.getpalette() or ()).ljust(768, b"\0") if image.mode == "P" and not gray else b""
+    facts = replace(facts, channels=channels, colored=channels > 1, palette=palette)
+    return Raster(facts, strips, "last" if channels > 1 else "none", lambda: _alpha_varies(image))
+
+
+def _through_opencv(data: bytes, facts: Facts, view: View) -> Raster:
+    pixels = decoders.opencv_read(data, decoders.GRAY if view == "opencv-gray" else decoders.UNCHANGED)[0]
+    if pixels is None:
+        raise Refusal("unreadable-file", f"cv2.imread gives None for this valid {facts.format} file ({facts.mode})")
+    channels = pixels.shape[2] if pixels.ndim == 3 else 1
+    facts = replace(facts, shape=pixels.shape[:2], channels=channels, colored=channels > 1 and pixels.dtype == np.uint8)
+
+    def alpha_varies() -> bool:
+        return "pillow" not in facts.refused_by and _alpha_varies(decoders.pillow_open(data, facts.format))
+
+    rgb = pixels[..., 2::-1] if facts.colored and channels > 2 else pixels
+    return Raster(facts, lambda: in_strips(rgb), "last" if channels > 1 else "none", alpha_varies)
+
+
+def _alpha_varies(image: Image.Image) -> bool:
+    if not image.has_transparency_data:
+        return False
+    with decoders.pillow_unlimited():
+        low, high = image.convert("RGBA").getchannel("A").getextrema()
+    return low != high

@@ -1,0 +1,122 @@
+"""TIFF: Pillow and OpenCV where they apply, and tifffile for stacks, many bands and rare types."""
+
+import io
+import logging
+import math
+from dataclasses import replace
+
+import msgspec
+import tifffile
+
+from labelcheck.errors import install_hint
+from labelcheck.facts import UNSUPPORTED, View
+from labelcheck.measure import decoders
+from labelcheck.measure.arrays import Planes, array_raster, squeezed
+from labelcheck.measure.picture import open_picture
+from labelcheck.measure.raster import Budget, Raster, Refusal, corrupt, describe, in_strips
+
+_COMMON_TYPES = ("bool", "uint8", "uint16", "int32", "float32")
+
+
+class _Errors(logging.Handler):
+    """tifffile logs, and carries on, where the chain of pages is broken."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.ERROR)
+        self.broken_chain = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.broken_chain |= "page" in record.getMessage().lower().partition(">")[2]
+
+
+def open_tiff(data: bytes, view: View, budget: Budget) -> Raster:
+    series = _first_series(data)
+    if series is None:
+        return open_picture(data, "TIFF", view, budget)
+    page = series.keyframe
+    budget.admit((math.prod(series.shape) // math.prod(page.shape) * page.imagelength, page.imagewidth))
+    is_one_page = math.prod(series.shape) == math.prod(page.shape)
+    is_gray = page.samplesperpixel == 1 and series.dtype.name in _COMMON_TYPES
+    is_color = page.samplesperpixel <= 4 and series.dtype.name == "uint8"
+    is_common = is_one_page and (is_gray or is_color)
+    names_a_reader = view.startswith(("pillow", "opencv"))
+
+    refusal = None
+    if is_common or names_a_reader:
+        try:
+            return open_picture(data, "TIFF", view, budget)
+        except Refusal as error:
+            if error.problem.rule != "corrupt-file":
+                raise
+            refusal = error
+    try:
+        raster = _through_tifffile(series)
+    except Refusal as error:
+        if error.problem.rule != UNSUPPORTED:
+            raise refusal or error from None
+        if is_common and refusal:
+            raise refusal from None
+        raise
+
+    # The file is valid. What remains is which library supports it.
+    refused_by = tuple(name for name, can in (("pillow", _pillow_can), ("opencv", _opencv_can)) if not can(data))
+    if refusal and is_common and page.compression in (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG):
+        raise refusal  # tifffile passes over libjpeg's complaints.
+    facts = msgspec.structs.replace(raster.facts, refused_by=refused_by)
+    if not names_a_reader:
+        return replace(raster, facts=facts)
+    if view.partition("-")[0] in refused_by:
+        raise Refusal("unreadable-file", f"{view} cannot open this valid TIFF ({facts.channels} x {facts.mode})")
+    return open_picture(data, "TIFF", view, budget, intact=facts)
+
+
+def _first_series(data: bytes) -> tifffile.TiffPageSeries | None:
+    """None if tifffile makes no sense of the file."""
+    errors = _Errors()
+    logging.getLogger("tifffile").addHandler(errors)
+    try:
+        # A companion file that the metadata names is never opened, since the data has no path.
+        series = tifffile.TiffFile(io.BytesIO(data)).series[0]
+        pages = [page for page in series.pages if page is not None]
+        ends = [at + size for page in pages for at, size in zip(page.dataoffsets, page.databytecounts, strict=False)]
+        if not (math.prod(series.shape) and math.prod(series.keyframe.shape)):
+            return None
+    except Exception:
+        return None
+    finally:
+        logging.getLogger("tifffile").removeHandler(errors)
+    if errors.broken_chain:
+        raise corrupt("image file is truncated or damaged: its chain of pages is broken")
+    if max(ends, default=0) > len(data):
+        raise corrupt(f"image file is truncated: {len(data):,} of {max(ends):,} bytes")
+    return series
+
+
+def _through_tifffile(series: tifffile.TiffPageSeries) -> Raster:
+    try:
+        pixels = series.asarray(maxworkers=1)
+    except MemoryError:
+        raise
+    except Exception as error:
+        if isinstance(error, ImportError) or "imagecodecs" in str(error):
+            message = f"TIFFs of this kind need imagecodecs: {install_hint('tiff')}"
+            raise Refusal(UNSUPPORTED, message, lasting=False) from None
+        raise corrupt(f"the TIFF data is damaged: {describe(error)}") from None
+    pixels = pixels.reshape(squeezed(pixels.shape))
+    planes: Planes | None = None
+    if pixels.ndim > 2 and (series.axes[-1] == "S" or series.axes[0] in "SC"):
+        planes = "last" if series.axes[-1] == "S" else "first"
+    return array_raster("TIFF", pixels.shape, pixels.dtype, lambda: in_strips(pixels), planes)
+
+
+def _pillow_can(data: bytes) -> bool:
+    try:
+        with decoders.pillow_unlimited():
+            decoders.pillow_open(data, "TIFF").load()
+    except Exception:
+        return False
+    return True
+
+
+def _opencv_can(data: bytes) -> bool:
+    return decoders.opencv_read(data, decoders.UNCHANGED)[0] is not None

@@ -1,0 +1,85 @@
+"""Load a pickle of plain data and NumPy arrays, so that nothing in it can run.
+
+Even NumPy's own constructors are unsafe with hostile arguments: a forged dtype turns bytes into pointers. So the
+pickle gets stand-ins, which rebuild each dtype from its name alone.
+"""
+
+import pickle
+import re
+from collections import OrderedDict
+from typing import Any, BinaryIO, SupportsIndex
+
+import numpy as np
+
+
+class Forbidden(Exception):
+    """The argument is what the pickle named."""
+
+
+class _Dtype:
+    def __init__(self, name: str, *_: object) -> None:
+        if not re.fullmatch(r"[biufcSUO]\d*", name):
+            raise Forbidden(f"numpy.dtype({name!r})")
+        self.real = np.dtype("O" if name[0] == "O" else name)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        if state[1] == ">":
+            self.real = self.real.newbyteorder(">")
+
+
+class _Array(np.ndarray[Any, Any]):
+    def __setstate__(self, state: Any) -> None:
+        version, shape, dtype, is_fortran, content = state
+        if dtype.real.hasobject and len(content) != np.prod(shape):
+            raise Forbidden("an object array of the wrong length")
+        super().__setstate__((version, shape, dtype.real, is_fortran, content))
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        return np.asarray(self).__reduce__()
+
+
+def _empty_array(*_: object) -> _Array:
+    return _Array((0,), np.uint8)
+
+
+def _from_buffer(buffer: bytes, dtype: _Dtype, shape: tuple[int, ...], order: str, axes: Any = None) -> Any:
+    array = np.frombuffer(buffer, dtype.real).view(_Array)  # NumPy refuses this for objects.
+    return array.reshape(shape).transpose(axes) if axes else array.reshape(shape, order="F" if order == "F" else "C")
+
+
+def _scalar(dtype: _Dtype, content: bytes) -> Any:
+    return np.frombuffer(content, dtype.real)[0] if content else dtype.real.type()
+
+
+_ALLOWED = {
+    "numpy.dtype": _Dtype,
+    "numpy.ndarray": None,  # Only ever an argument of `_reconstruct`.
+    "numpy.core.multiarray._reconstruct": _empty_array,
+    "numpy.core.multiarray.scalar": _scalar,
+    "numpy.core.numeric._frombuffer": _from_buffer,
+    "_codecs.encode": lambda text, _: str.encode(text, "latin-1"),
+    "builtins.bytes": lambda: b"",
+    "builtins.set": set,
+    "builtins.frozenset": frozenset,
+    "collections.OrderedDict": OrderedDict,
+}
+
+
+class Unpickler(pickle.Unpickler):
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(file)
+        self.has_numpy_2_names = False
+
+    def find_class(self, module: str, name: str) -> Any:
+        self.has_numpy_2_names |= module.startswith("numpy._core")
+        key = f"{module}.{name}".replace("numpy._core", "numpy.core").replace("__builtin__", "builtins")
+        if key not in _ALLOWED:
+            raise Forbidden(f"{module}.{name}")
+        return _ALLOWED[key]
+
+    def dumps(self, document: object) -> bytes:
+        """Pickles what was loaded, for whichever NumPy could load the original."""
+        data = pickle.dumps(document, protocol=3)  # The last protocol in which names are plain lines.
+        if self.has_numpy_2_names:
+            return data
+        return data.replace(b"cnumpy._core.multiarray\n", b"cnumpy.core.multiarray\n")

@@ -1,0 +1,20 @@
+"""Messages between a pool and its workers: a length, then that many bytes."""
+
+from typing import IO
+
+WAIT_FOR_TURN = b"heavy"
+"""The answer for a file that is too large to decode beside others of its kind."""
+
+
+def send(pipe: IO[bytes], message: bytes) -> None:
+    pipe.write(len(message).to_bytes(8) + message)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> bytes | None:
+    """None once the other side has gone."""
+    head = pipe.read(8)
+    if len(head) < 8:
+        return None
+    message = pipe.read(size := int.from_bytes(head))
+    return message if len(message) == size else None
