@@ -1,0 +1,214 @@
+"""From a listing to a dataset."""
+
+import shlex
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from labelcheck import globs, phrases
+from labelcheck.errors import LabelcheckError
+from labelcheck.find import layout, leftovers, splits, words
+from labelcheck.find.listing import Listing
+from labelcheck.find.names import Group, group_files, read_folder, words_in
+from labelcheck.find.pairing import Pairs, pair_up
+from labelcheck.find.resolving import Resolver
+from labelcheck.find.roles import Glance
+from labelcheck.formats import is_picture, split_extension, stem_of
+from labelcheck.samples import Dataset, Role, Sample, Unchecked
+from labelcheck.settings import Settings
+from labelcheck.stores import Store
+
+Given = dict[str, tuple[Role, int]]
+"""The role and the label set that the user's globs give to each path."""
+
+
+class NothingToCheck(LabelcheckError):
+    """No label was found, or none that pairs."""
+
+    def __init__(self, message: str, labels: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.labels = set(labels)
+
+
+def find_dataset(store: Store, listing: Listing, settings: Settings, glance: Glance, *, whole: bool = True) -> Dataset:
+    is_excluded = globs.matcher(settings.exclude, store.root, anywhere=True)
+    pictures = [path for path in listing.pictures if not is_excluded(path)] if settings.exclude else listing.pictures
+    texts = [path for path in listing.texts if not is_excluded(path)]
+    dataset = Dataset(
+        store,
+        [],
+        strays=[path for path in listing.strays if not is_excluded(path)],
+        closed_folders=[entry for entry in listing.closed_folders if not is_excluded(entry[1])],
+        texts=[path for path in texts if path.count("/") <= 2][:200],
+        whole=whole,
+    )
+    resolver = Resolver(listing.pictures)
+    if settings.split_file:
+        lists = splits.named_lists(settings.split_file, store.root, resolver)
+    else:
+        lists = splits.found_lists(texts, store, resolver, dataset.unchecked)
+
+    groups, pairs, rest = _pair(pictures, store.root, settings, glance, lists)
+    samples = [*pairs.samples(), *rest.samples]
+    if len(pictures) < len(listing.pictures) and any(sample.missing for sample in rest.samples):
+        # To exclude a file is to exclude its sample, and not to orphan its partner.
+        whole_pairs = _pair(listing.pictures, store.root, settings, glance, lists)[1]
+        partnered = {path for pair in whole_pairs.samples() if any(map(is_excluded, pair.files)) for path in pair.files}
+        samples = [sample for sample in samples if not (sample.missing and partnered.intersection(sample.files))]
+    if not pairs.by_image:
+        _require_labels_alone(samples, store.root, listing)
+
+    dataset.samples, unlisted = _apply_lists(samples, lists, dataset, is_excluded)
+    _complete(dataset.samples, groups)
+    sets = {g: (g.kind.words, g.kind.format, g.kind.slot, g.suffix if g.kind.words else ()) for g in groups}
+    set_of = {file.path: key for group, key in sets.items() for file in group.files}
+    if unlisted:
+        rest.passed_over["not in --split-file"] = unlisted
+    dataset.pairings = layout.describe_pairings(dataset.samples, set_of)
+    dataset.passed_over = layout.describe_passed_over(rest.passed_over, set_of)
+    dataset.unchecked += _not_understood(dataset, rest.passed_over.get(leftovers.UNKNOWN, []))
+    return dataset
+
+
+def dataset_of_files(store: Store, paths: Sequence[str]) -> Dataset:
+    """Files that were named one by one are all checked: as labels, but for those that their names make images."""
+    groups, pairs = group_files(paths, {}), Pairs()
+    pair_up(groups, pairs, lambda paths: [None] * len(paths), edges=False, told=set())
+    samples = [*pairs.samples(), *(Sample(labels=(path,)) for path in paths if path not in pairs)]
+    _complete(samples, groups)
+    return Dataset(store, samples, layout.describe_pairings(samples, dict.fromkeys(paths, 0)), whole=False)
+
+
+def _pair(
+    pictures: Sequence[str], root: str, settings: Settings, glance: Glance, lists: Sequence[splits.SplitFile]
+) -> tuple[list[Group], Pairs, leftovers.Leftovers]:
+    given = _given_roles(pictures, root, settings)
+    told = {role for role, _ in given.values()}
+    groups = group_files(pictures, given)
+    known, pairs, edges = set(pictures) if lists else set(), Pairs(), settings.task == "edge"
+
+    def may_be(path: str, role: Role) -> bool:
+        return path in known and (given[path][0] == role if path in given else role not in told)
+
+    splits.add_listed_pairs(lists, pairs, may_be)
+    pair_up(groups, pairs, glance, edges=edges, told=told)
+    if not pairs.by_image:
+        return groups, pairs, leftovers.sort_unpaired(groups, root.rpartition("/")[2], glance, edges=edges)
+    leftovers.mark_incomplete(pairs.samples(), pairs)
+    return groups, pairs, leftovers.sort_leftovers(groups, pairs, told)
+
+
+def _globs(settings: Settings) -> dict[Role, tuple[str, ...]]:
+    return {"image": settings.images, "label": settings.labels}
+
+
+def _given_roles(pictures: Sequence[str], root: str, settings: Settings) -> Given:
+    """Where globs overlap, as `--images . --labels '*_mask.png'`, the label's wins."""
+    given: Given = {}
+    for role, patterns in _globs(settings).items():
+        hits = [list(filter(globs.matcher([pattern], root), pictures)) for pattern in patterns]
+        for slot, (pattern, paths) in enumerate(zip(patterns, hits, strict=True)):
+            # A config's globs are absolute, and some of them may lie outside the folder that is scanned.
+            if not paths and not (pattern.startswith("/") and any(hits)):
+                raise NothingToCheck(f"--{role}s {shlex.quote(pattern)} matches no picture in {root}")
+            given |= dict.fromkeys(paths, (role, slot if role == "label" else 0))
+    hints = next((preset.labels for preset in reversed(settings.presets) if preset.labels), ())
+    for slot, pattern in enumerate(() if settings.labels else hints):
+        # Matched below the root only: the dataset itself may be in a folder called `edges`.
+        matches = globs.matcher([pattern], "/", ignore_case=True)
+        given |= {path: ("label", slot) for path in pictures if path not in given and matches(path)}
+    return given
+
+
+def _require_labels_alone(samples: list[Sample], root: str, listing: Listing) -> None:
+    images = [sample.images[0] for sample in samples if sample.images]
+    labels = [sample.labels[0] for sample in samples if sample.labels]
+    if not labels:
+        found = f"only images ({layout.pattern_of(images)})" if images else "no pictures"
+        hint = f" To check an info pickle, name it: {listing.pickles[0]}." if listing.pickles else ""
+        raise NothingToCheck(f"no label found in {root}, which holds {found}. Say where they are with --labels.{hint}")
+    if not images:
+        return
+    raise NothingToCheck(
+        f"{root} holds images and labels, but none of their names pair:\n"
+        f"  images: {phrases.listing(images, 3)}\n  labels: {phrases.listing(labels, 3)}\n"
+        "  List the pairs in two columns and pass --split-file. If these are the wrong files, name the right ones "
+        f"with --images and --labels (tried: --images {shlex.quote(layout.pattern_of(images))} "
+        f"--labels {shlex.quote(layout.pattern_of(labels))}). To check the labels alone, scan their folder.",
+        labels,
+    )
+
+
+def _apply_lists(
+    samples: list[Sample], lists: Sequence[splits.SplitFile], dataset: Dataset, is_excluded: Callable[[str], bool]
+) -> tuple[list[Sample], list[str]]:
+    """The samples to check, and the files that a named list leaves out."""
+    assignment = splits.Assignment(samples, is_excluded) if lists else None
+    are_ids = False
+    for split_file in lists:
+        assert assignment
+        try:
+            assignment.apply(split_file)
+        except LabelcheckError as error:
+            if split_file.is_named:
+                raise
+            dataset.unchecked.append(Unchecked("split-file", f"a split file was not used: {error}"))
+        else:
+            dataset.split_files.append(split_file.file.name)
+            are_ids |= not split_file.file.rows[0].paths
+    if not assignment:
+        return samples, []
+    unlisted = [sample for sample in samples if id(sample) not in assignment.listed]
+    if lists[0].is_named:
+        listed = [sample for sample in samples if id(sample) in assignment.listed]
+        return listed, [path for sample in unlisted for path in sample.files]
+    for sample in unlisted if are_ids else ():
+        if not sample.labels:  # Lists of ids choose from a pool of images, as in VOC.
+            sample.missing = ()
+    return samples, []
+
+
+def _complete(samples: list[Sample], groups: Sequence[Group]) -> None:
+    """Sorts the samples, and gives each a unique id and, unless a list has, a split."""
+
+    def lead(sample: Sample) -> str:
+        return (sample.images or sample.labels or (sample.missing[0].path or "",))[0]
+
+    samples.sort(key=lead)
+    named_by_stem = {file.path: group.stem_split for group in groups if group.stem_split for file in group.files}
+    if 10 * sum(lead(sample) in named_by_stem for sample in samples) < 9 * len(samples):
+        named_by_stem = {}  # `train_12.jpg` beside `bus_12.jpg` is a train.
+    as_tuple: dict[str | None, tuple[str, ...]] = {None: ()}
+    for sample in samples:
+        path = lead(sample)
+        sample.id = stem_of(path) if is_picture(path) else path
+        if not sample.splits:
+            folders = (read_folder(file.rpartition("/")[0]).split for file in sample.files)
+            split = next(filter(None, folders), None) or named_by_stem.get(path)
+            sample.splits = as_tuple.setdefault(split, (split or "",))
+    for spell in (lambda s: split_extension(lead(s))[0], lead, lambda s: f"{lead(s)} + {' + '.join(s.labels)}"):
+        repeats = Counter(sample.id for sample in samples)
+        if len(repeats) == len(samples):
+            break
+        for sample in samples:
+            if repeats[sample.id] > 1:
+                sample.id = spell(sample)
+
+
+def _not_understood(dataset: Dataset, unknown: list[str]) -> list[Unchecked]:
+    notes = []
+    if unknown:
+        pattern = layout.pattern_of(sorted(unknown))
+        message = f"{phrases.plural(len(unknown), 'picture')} paired with nothing ({pattern})"
+        notes.append(
+            Unchecked("unpaired", f"{message}; name them with --images or --labels, or --exclude them", len(unknown))
+        )
+    bare = [
+        sample.images[0]
+        for sample in dataset.samples
+        if sample.images and not (sample.labels or sample.missing) and sample.split in ("train", "val")
+    ]
+    bare = [path for path in bare if not words.UNLABELLED.intersection(words_in(path.rpartition("/")[0]))]
+    if bare and not dataset.split_files:
+        message = f"no label was found for {phrases.plural(len(bare), 'image')} in {layout.pattern_of(bare)}"
+        notes.append(Unchecked("unpaired", f"{message}; if there are labels, name them with --labels", len(bare)))
+    return notes

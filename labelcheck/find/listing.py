@@ -1,0 +1,103 @@
+"""List the files below a root, sorted by what they could be."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from labelcheck.errors import LabelcheckError
+from labelcheck.formats import FORMATS, PICKLES, TEXTS, UNREAD, split_extension
+from labelcheck.settings.config import CONFIG_NAME
+
+MOVE_RECORD = "labelcheck-moved.json"
+_STRAYS = frozenset([".DS_Store", "Thumbs.db", "thumbs.db", "desktop.ini", "Desktop.ini"])
+_NOT_DATA = frozenset(
+    ["__MACOSX", "__pycache__", "node_modules", "site-packages", "@eaDir", "$RECYCLE.BIN", "lost+found"]
+)
+_MARKS_NOT_DATA = frozenset(["pyvenv.cfg", MOVE_RECORD])
+
+
+@dataclass
+class Listing:
+    pictures: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    pickles: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)
+    configs: list[str] = field(default_factory=list)
+    closed_folders: list[tuple[str, str, str]] = field(default_factory=list)
+
+    def add(self, folder: str, name: str) -> None:
+        """`folder` is empty, or ends in a slash."""
+        extension = split_extension(name)[1]
+        if name.startswith("._") or name in _STRAYS:
+            self.strays.append(folder + name)
+        elif name.startswith("."):
+            return
+        elif extension in FORMATS or extension in UNREAD:
+            self.pictures.append(folder + name)
+        elif name == CONFIG_NAME:
+            self.configs.append(folder + name)
+        else:
+            kind = self.texts if extension in TEXTS else self.pickles if extension in PICKLES else self.others
+            kind.append(folder + name)
+
+    def sort(self) -> "Listing":
+        for paths in (self.pictures, self.texts, self.pickles, self.others, self.strays, self.configs):
+            paths.sort()
+        self.closed_folders.sort()
+        return self
+
+
+def _is_data(folder_name: str) -> bool:
+    return not folder_name.startswith(".") and folder_name not in _NOT_DATA
+
+
+def listing_of(paths: Iterable[str]) -> Listing:
+    """From names that git or an object store has listed."""
+    listing = Listing()
+    verdicts: dict[str, bool] = {}
+    for path in paths:
+        folder, slash, name = path.rpartition("/")
+        if folder not in verdicts:
+            verdicts[folder] = all(map(_is_data, folder.split("/")))
+        if verdicts[folder]:
+            listing.add(folder + slash, name)
+    return listing.sort()
+
+
+def walk(root: str, starts: Iterable[str], is_excluded: Callable[[str], bool]) -> Listing:
+    """Follows links to folders, except back into one that is being walked."""
+    listing = Listing()
+    pending: list[tuple[str, tuple[str, ...]]] = []
+    for start in starts:
+        if os.path.isdir(location := os.path.join(root, start)):
+            pending.append((start and start + "/", (os.path.realpath(location),)))
+        else:
+            folder, slash, name = start.rpartition("/")
+            listing.add(folder + slash, name)
+    while pending:
+        folder, ancestors = pending.pop()
+        try:
+            with os.scandir(os.path.join(root, folder)) as found:
+                entries = list(found)
+        except OSError as error:
+            if len(ancestors) == 1:
+                raise LabelcheckError(f"cannot list {os.path.join(root, folder)}: {error.strerror}") from None
+            listing.closed_folders.append(
+                ("unreadable-file", folder[:-1], f"cannot list this folder: {error.strerror}")
+            )
+            continue
+        if len(ancestors) > 1 and any(entry.name in _MARKS_NOT_DATA for entry in entries):
+            continue
+        for entry in entries:
+            is_link = entry.is_symlink()
+            if not (os.path.isdir(entry) if is_link else entry.is_dir()):
+                listing.add(folder, entry.name)
+                if is_link and "." not in entry.name and not os.path.exists(entry):
+                    cause = f"a link to {os.readlink(entry)}, which is not there"
+                    listing.closed_folders.append(("not-fetched", folder + entry.name, cause))
+            elif _is_data(entry.name) and not is_excluded(folder + entry.name):
+                real = os.path.realpath(entry) if is_link else os.path.join(ancestors[-1], entry.name)
+                if not (is_link and any((above + "/").startswith(real.rstrip("/") + "/") for above in ancestors)):
+                    pending.append((f"{folder}{entry.name}/", (*ancestors, real)))
+    return listing.sort()

@@ -1,0 +1,74 @@
+"""From the paths on a command line to one root, and the places below it to list."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from glob import escape
+
+from labelcheck import globs
+from labelcheck.errors import LabelcheckError
+from labelcheck.formats import PICKLES, is_picture, split_extension
+from labelcheck.settings import Settings
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Scope:
+    root: str
+    starts: tuple[str, ...] = ("",)
+    files_only: bool = False
+    pickle: str | None = None
+
+
+def scope_of(paths: Sequence[PathLike]) -> Scope:
+    names = [os.fspath(path) for path in paths]
+    if not names or not all(names):
+        raise LabelcheckError("no path given")
+    if any("://" in name for name in names):
+        if len(names) > 1:
+            raise LabelcheckError("a URL must be the only path")
+        return Scope(names[0].rstrip("/"))
+    for name in names:
+        if not os.path.exists(name) and not (os.path.lexists(name) and is_picture(name)):
+            raise LabelcheckError(f"no such file or folder: {name}")
+    located = list(dict.fromkeys(os.path.abspath(name).replace(os.sep, "/") for name in names))
+    files = [path for path in located if not os.path.isdir(path)]
+    if pickles := [path for path in files if split_extension(path)[1] in PICKLES]:
+        if len(located) > 1:
+            raise LabelcheckError("scan one info pickle at a time, with no other path")
+        return Scope(os.path.dirname(pickles[0]), pickle=pickles[0])
+    if not any(map(is_picture, files)) and len(files) == len(located):
+        raise LabelcheckError(f"{names[0]} is not a label file or a folder; a list of samples goes after --split-file")
+    root = os.path.commonpath([os.path.dirname(path) if path in files else path for path in located])
+    return Scope(root, _starts(root, located), files_only=len(files) == len(located))
+
+
+def _starts(root: str, located: Sequence[str]) -> tuple[str, ...]:
+    folders = [path.rstrip("/") + "/" for path in located if os.path.isdir(path)]
+    outermost = [path for path in located if not any(path.startswith(folder) and path != "/" for folder in folders)]
+    return tuple(path[len(root) :].lstrip("/") for path in dict.fromkeys(outermost))
+
+
+def widened(scope: Scope, settings: Settings) -> tuple[Scope, Settings]:
+    """Takes in the images or labels that the settings place outside the root."""
+    if "://" in scope.root or scope.files_only:
+        return scope, settings
+    outside: list[str] = []
+    for patterns in (settings.images, settings.labels):
+        places = [os.path.normpath(os.path.join(scope.root, globs.fixed_part(pattern))) for pattern in patterns]
+        if not any(os.path.commonpath([scope.root, place]) in (scope.root, place) for place in places):
+            outside += filter(os.path.exists, places)
+    if not outside:
+        return scope, settings
+
+    def anchored(patterns: Sequence[str]) -> tuple[str, ...]:
+        return tuple(os.path.join(escape(scope.root), pattern) for pattern in patterns)
+
+    exclude = tuple(anchored([pattern])[0] if "/" in pattern else pattern for pattern in settings.exclude)
+    root = os.path.commonpath([scope.root, *outside])
+    inside = [os.path.join(scope.root, start).rstrip("/") for start in scope.starts]
+    return (
+        Scope(root, _starts(root, [*inside, *outside])),
+        replace(settings, images=anchored(settings.images), labels=anchored(settings.labels), exclude=exclude),
+    )
