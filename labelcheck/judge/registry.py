@@ -1,0 +1,90 @@
+"""The one registry of rules. It feeds the scan, `labelcheck explain` and the rule page."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+
+from labelcheck.findings import Severity
+from labelcheck.judge.subjects import Case, File, Label
+from labelcheck.judge.survey import Survey
+from labelcheck.samples import Sample
+from labelcheck.settings import Settings
+
+Check = TypeVar("Check", bound=Callable[..., Any])
+
+
+class Hit(Struct, gc=False):
+    """What a rule says. The path defaults to the file that it was asked about."""
+
+    message: str
+    path: str | None = None
+    values: dict[str, int] | None = None
+    first: dict[str, int] | None = None
+    sample: Sample | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    severity: Severity
+    doc: str
+    """One line on what it finds, then why that hurts, then how to mend it."""
+    by_task: Mapping[str, Severity] = field(default_factory=dict)
+    stops: bool = False
+    """Once it fires, the label's values mean nothing, so the rules after it are silent."""
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.doc.partition("\n\n")[0].split())
+
+    @property
+    def severity_text(self) -> str:
+        return "; ".join([self.severity, *(f"{level} for {task}" for task, level in self.by_task.items())])
+
+    def severity_under(self, settings: Settings) -> Severity:
+        default = self.by_task.get(settings.task or "", self.severity)
+        return dict(settings.severity).get(self.name, default)  # type: ignore[return-value]
+
+
+RULES: dict[str, Rule] = {}
+
+
+class Scope(Generic[Check]):
+    """The checks that take one kind of subject, in the order in which they run."""
+
+    def __init__(self) -> None:
+        self.checks: list[tuple[Rule, Check]] = []
+
+    def rule(
+        self, name: str, severity: Severity, *, stops: bool = False, **by_task: Severity
+    ) -> Callable[[Check], Check]:
+        """Registers a function as a rule. Its docstring is the rule's page."""
+
+        def register(check: Check) -> Check:
+            RULES[name] = Rule(name, severity, inspect.getdoc(check) or "", by_task, stops)
+            return self.also(name)(check)
+
+        return register
+
+    def also(self, name: str) -> Callable[[Check], Check]:
+        """Registers one more way in which an existing rule fires."""
+
+        def register(check: Check) -> Check:
+            self.checks.append((RULES[name], check))
+            return check
+
+        return register
+
+
+def measured_rule(name: str, doc: str) -> None:
+    """A rule that measuring itself decides, as the `problem` of a file's facts."""
+    RULES[name] = Rule(name, "error", inspect.cleandoc(doc))
+
+
+each_file: Scope[Callable[[File], Hit | None]] = Scope()
+each_label: Scope[Callable[[Label], Hit | None]] = Scope()
+each_sample: Scope[Callable[[Case], Iterable[Hit]]] = Scope()
+whole_dataset: Scope[Callable[[Survey], Iterable[Hit]]] = Scope()

@@ -1,0 +1,11 @@
+"""The rules, by subject. Importing this package fills the registry."""
+
+from importlib import import_module
+
+from labelcheck.judge.registry import RULES
+
+# In order: a later module may add checks to an earlier one's rules.
+for _module in ("files", "labels", "samples", "dataset"):
+    import_module(f"{__name__}.{_module}")
+
+__all__ = ["RULES"]

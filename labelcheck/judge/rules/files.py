@@ -1,0 +1,103 @@
+"""Rules about one file, image or label."""
+
+import math
+
+from labelcheck import phrases
+from labelcheck.formats import FORMATS, split_extension
+from labelcheck.judge.registry import Hit, each_file, measured_rule
+from labelcheck.judge.spots import spot
+from labelcheck.judge.subjects import File, Label
+
+measured_rule(
+    "corrupt-file",
+    """The file is damaged: Pillow or OpenCV fails on it, or returns spoilt pixels.
+
+    Pillow raises in the middle of an epoch, or pads the picture without a word. `cv2.imread` returns None, which some
+    loaders turn into NaN. Harmless oddities, such as bytes after the end marker, do not count, nor does a valid file
+    that the libraries do not support. JPEG has no checksum, so most single flipped bits are invisible to any decoder.
+
+    Fetch or export the file again. If the fault comes and goes under `--no-cache`, suspect the RAM or the disk.
+    """,
+)
+measured_rule(
+    "not-fetched",
+    """A Git LFS or git-annex pointer, or a dangling link, stands where the file should be.
+
+    The loader fails with `cannot identify image file`. CI checkouts leave pointers by default.
+
+    Run `git lfs pull` or `git annex get`. To check only what is present, pass `--disable not-fetched`: the rest is then
+    counted as unchecked.
+    """,
+)
+measured_rule(
+    "unreadable-file",
+    """The file cannot be read: no permission, an I/O error, a decoder that crashed or timed out, or a valid file that
+    the chosen reader does not support.
+
+    Training would stop, or hang, on the same file. What depends on the moment is never cached.
+
+    The message names the cause. For very large files on slow storage, raise `--timeout`.
+    """,
+)
+measured_rule(
+    "too-large",
+    """The header declares more pixels than `--max-pixels`.
+
+    Such a header is usually damaged, and decoding it would exhaust the memory. The file is refused before any
+    allocation.
+
+    If the size is real, raise `--max-pixels`.
+    """,
+)
+
+
+@each_file.also("unreadable-file")
+def unsupported_image(file: File) -> Hit | None:
+    settings, facts = file.settings, file.facts
+    if not facts.refused_by or isinstance(file, Label):
+        return None
+    if settings.image_library in facts.refused_by and (settings.image_reader or settings.reader):
+        return Hit(f"{settings.image_library} cannot open this valid {facts.format} file ({facts.mode})")
+    return None
+
+
+@each_file.rule("non-finite", "error")
+def non_finite(file: File) -> Hit | None:
+    """A label or an image holds NaN or infinity.
+
+    One such pixel makes the loss NaN, then the weights, and the assert that follows blames the prediction.
+
+    Replace the values, often a no-data marker, before training.
+    """
+    counts = file.facts.counts
+    if counts is None or counts.code not in "fd":
+        return None
+    offenders = [(i, phrases.number(value)) for i, value in enumerate(counts.values) if not math.isfinite(value)]
+    what = " and ".join(name.replace("nan", "NaN") for _, name in offenders)
+    return spot(file.facts, offenders, what) if offenders else None
+
+
+@each_file.rule("wrong-extension", "warning")
+def wrong_extension(file: File) -> Hit | None:
+    """The content is another format than the name says.
+
+    Pillow and OpenCV go by the content, but TensorFlow's and some of torchvision's decoders go by the name.
+
+    Rename or convert the file.
+    """
+    extension = split_extension(file.path)[1]
+    if FORMATS.get(extension, file.facts.format) == file.facts.format:
+        return None
+    return Hit(f"a {file.facts.format} file that is named .{extension}")
+
+
+@each_file.rule("over-pillow-limit", "warning")
+def over_pillow_limit(file: File) -> Hit | None:
+    """A valid file that Pillow refuses by default: over 179 megapixels, or with a huge metadata chunk.
+
+    `Image.open` raises `DecompressionBombError` or `Decompressed data too large`.
+
+    Raise `Image.MAX_IMAGE_PIXELS` or `PngImagePlugin.MAX_TEXT_CHUNK` in the training code, or tile the picture.
+    """
+    limit = file.facts.over_pillow_limit
+    return Hit(f"Pillow refuses it by default: {limit}") if limit else None

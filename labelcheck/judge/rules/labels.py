@@ -1,0 +1,213 @@
+"""Rules about one label's values, as the loss will see them."""
+
+from labelcheck import phrases
+from labelcheck.judge.registry import Hit, each_label
+from labelcheck.judge.spots import spot
+from labelcheck.judge.subjects import Label
+from labelcheck.loader import Fate, is_gray
+
+
+def _spot_values(label: Label, fate: Fate, noun: str, remark: str) -> Hit:
+    reading = label.reading
+    found = [(i, seen) for i, seen in enumerate(reading.seen) if reading.fates[i] == fate and seen is not None]
+    values = {seen for _, seen in found}
+    what = f"{noun}{'s' * (len(values) > 1)} {phrases.ranges(values)}"
+    if not label.facts.colored and any(reading.stored[i] != seen for i, seen in found):
+        what += f" (stored as {phrases.ranges(reading.stored[i] for i, _ in found)})"
+    return spot(label.facts, [(i, phrases.number(seen)) for i, seen in found], what, remark)
+
+
+def _valid_ids(label: Label) -> str:
+    classes = label.settings.classes or 0
+    extra = [str(value) for value in sorted(label.settings.ignored) if not 0 <= value < classes]
+    return " and ".join([f"valid ids are 0..{classes - 1}", *([", ".join(extra)] if extra else [])])
+
+
+@each_label.rule("lossy-label", "warning")
+def lossy_label(label: Label) -> Hit | None:
+    """The label is a JPEG.
+
+    Compression invents values along every edge: a mask of 0 and 255 comes back with 1..8 and 247..254. As class ids
+    these crash the loss, or silently become other classes.
+
+    Export the labels as PNG. For binary masks, threshold in the loader, or run `labelcheck fix --threshold 128`.
+    """
+    return Hit("a JPEG, which changes values along every edge") if label.facts.format == "JPEG" else None
+
+
+@each_label.rule("alpha-only", "error", stops=True)
+def alpha_only(label: Label) -> Hit | None:
+    """The shape is in the alpha channel, and the reader drops it.
+
+    The mask looks right in a viewer, and reaches the loss blank.
+
+    Save the alpha channel itself as a grey PNG.
+    """
+    is_dropped = label.facts.alpha_only and label.has_values
+    return Hit("the shape is only in the alpha channel, so the reader sees a blank mask") if is_dropped else None
+
+
+@each_label.rule("multi-channel", "error", stops=True)
+def multi_channel(label: Label) -> Hit | None:
+    """The reader gives several channels where the loss needs one, and no colour table is set.
+
+    PyTorch stops with `only batches of spatial targets supported`, or `Target size must be the same as input size`.
+
+    For colour labels pass `--colors`, and do the same lookup in the loader. For ids repeated in each channel, read the
+    file as grey. `labelcheck fix` writes plain one-channel copies of both.
+    """
+    if label.has_values:
+        return None
+    facts, values = label.facts, label.reading.stored
+    if facts.alpha_only:
+        content = ", with the shape only in alpha"
+    elif facts.colored and facts.counts:
+        many = "thousands of colours" if facts.counts.truncated else phrases.plural(len(values), "colour")
+        content = ", all the same grey values" if is_gray(values) else f", with {many}"
+    else:
+        content = ""
+    return Hit(f"{facts.channels} channels ({facts.mode}){content}; the loss needs one value for each pixel")
+
+
+@each_label.rule("unknown-color", "error")
+def unknown_color(label: Label) -> Hit | None:
+    """A colour that is not in the `--colors` table.
+
+    Most loaders leave such pixels at 0, so they silently become the first class. Anti-aliased brushes, smooth resizes
+    and JPEG all make them.
+
+    Add the colour to the table, repaint the pixels, or run `labelcheck fix --invalid-to-ignore`.
+    """
+    reading, facts = label.reading, label.facts
+    if "unknown-color" not in reading.present:
+        return None
+
+    def name(index: int) -> str:
+        if facts.palette:
+            return "#" + facts.palette[3 * index : 3 * index + 3].hex()
+        value = reading.stored[index]
+        return f"#{int(value):06x}" if facts.colored else f"grey {phrases.number(value)}"
+
+    offenders = [(i, name(i)) for i, fate in enumerate(reading.fates) if fate == "unknown-color"]
+    names = phrases.listing([text for _, text in offenders], 3)
+    return spot(facts, offenders, f"colour{'s' * (len(offenders) > 1)} {names}", "not in the colour table")
+
+
+@each_label.rule("class-out-of-range", "error")
+def class_out_of_range(label: Label) -> Hit | None:
+    """A class id outside 0..N-1 that is not ignored.
+
+    `cross_entropy` stops with `Assertion t >= 0 && t < n_classes failed` on a GPU, and `Target N is out of bounds` on a
+    CPU. Neither names the file. In an info pickle, this rule checks the boxes' labels.
+
+    In a few files, repaint the pixels, or run `labelcheck fix --invalid-to-ignore`. In most files, the settings or the
+    loader are at fault: follow the diagnosis at the top of the report.
+    """
+    if "out-of-range" not in label.reading.present or not label.settings.has_ids:
+        return None
+    return _spot_values(label, "out-of-range", "id", _valid_ids(label))
+
+
+@each_label.rule("unmapped-ignore", "error")
+def unmapped_ignore(label: Label) -> Hit | None:
+    """A customary void marker (255, 254, 250, 65535, -1, -100) outside 0..N-1 that `--ignore` does not name.
+
+    PyTorch skips only `ignore_index`, which is -100 unless it is set. Any other marker is an id out of range.
+    `cross_entropy` takes one such value, and `one_hot`, so most Dice losses, none.
+
+    Pass `ignore_index` to the loss and `--ignore` here. Where there are two markers, map one to the other.
+    """
+    if "void" not in label.reading.present:
+        return None
+    return _spot_values(label, "void", "void marker", f"it is not ignored, and {_valid_ids(label)}")
+
+
+@each_label.rule("non-integer-class", "error")
+def non_integer_class(label: Label) -> Hit | None:
+    """A fractional value among class ids.
+
+    `.long()` cuts it down to another class without a word. The label was probably resampled with interpolation.
+
+    Resample it again from the original, with the nearest neighbour.
+    """
+    if "fractional" not in label.reading.present:
+        return None
+    return _spot_values(label, "fractional", "value", "class ids are whole numbers")
+
+
+@each_label.rule("value-out-of-range", "error")
+def value_out_of_range(label: Label) -> Hit | None:
+    """A target outside [0,1] after scaling. Soft values inside are fine.
+
+    `binary_cross_entropy` asserts `target_val >= zero && target_val <= one`. Its `with_logits` form checks nothing, and
+    gives a negative loss.
+
+    Divide by the right number in the loader and say so with `--scale`, or clip what overshoots.
+    """
+    if "out-of-range" not in label.reading.present or label.settings.has_ids:
+        return None
+    divisor = label.reading.divisor
+    scaled = "" if divisor == 1 else f" after dividing by {phrases.number(divisor)}"
+    return _spot_values(label, "out-of-range", "value", f"outside [0,1]{scaled}")
+
+
+@each_label.rule("faint-mask", "error")
+def faint_mask(label: Label) -> Hit | None:
+    """A mask of 0 and 1 that will be divided by 255.
+
+    Its foreground becomes 0.004, so the sample teaches "nothing here". Losses that divide by the mask's sum explode.
+
+    Multiply the mask by 255. If all masks are like this, do not divide, and pass `--scale 1`.
+    """
+    reading = label.reading
+    if label.settings.has_ids or reading.divisor < 255 or 1 not in reading.counted or not reading.counted <= {0, 1}:
+        return None
+    return _spot_one(
+        label, f"the highest value, so dividing by {phrases.number(reading.divisor)} leaves almost nothing"
+    )
+
+
+def _spot_one(label: Label, remark: str) -> Hit:
+    return spot(label.facts, [(i, "1") for i, seen in enumerate(label.reading.seen) if seen == 1], "value 1", remark)
+
+
+@each_label.rule("empty-mask", "note", saliency="error", edge="warning")
+def empty_mask(label: Label) -> Hit | None:
+    """A [0,1] target that holds nothing but zeros.
+
+    Saliency losses divide by the mask's sum, so one empty mask gives an infinite loss, and then the assert on the
+    prediction. An edge map is rarely empty on purpose. For other binary tasks it is just a negative example.
+
+    Draw the mask again, or set the sample aside.
+    """
+    return Hit("nothing but zeros") if not label.settings.has_ids and label.reading.counted == {0} else None
+
+
+@each_label.rule("all-ignored", "warning")
+def all_ignored(label: Label) -> Hit | None:
+    """No pixel of the label counts. The test split is exempt, since benchmarks publish blank labels there.
+
+    A batch of such samples gives a NaN loss, as a mean over no pixels.
+
+    Set the sample aside, above all with small batches.
+    """
+    if label.reading.counted or label.split == "test":
+        return None
+    return Hit(f"every pixel is ignored ({phrases.ranges(v for v in label.reading.seen if v is not None)})")
+
+
+@each_label.rule("interpolated-label", "warning")
+def interpolated_label(label: Label) -> Hit | None:
+    """Class ids that exist only as thin seams between other classes.
+
+    A smooth resize averages neighbouring ids: between 2 and 8 it puts 3, 5 and 7, which are valid, and false. An id is
+    a seam if over 90% of its pixels lie numerically between their opposite neighbours two pixels away.
+
+    Resize the original labels again, with the nearest neighbour.
+    """
+    seams = label.facts.seams
+    if not seams or not label.settings.has_ids or label.facts.format == "JPEG":
+        return None
+    offenders = [(i, str(value)) for i, value in enumerate(label.reading.stored) if value in seams]
+    what = f"stored id{'s' * (len(seams) > 1)} {phrases.ranges(seams)}"
+    return spot(label.facts, offenders, what, "only as seams between other ids, as a smooth resize leaves them")

@@ -1,0 +1,172 @@
+"""Rules about how the files of one sample fit together."""
+
+import math
+from collections.abc import Iterator
+
+from labelcheck import phrases
+from labelcheck.facts import Facts
+from labelcheck.judge.registry import Hit, each_sample
+from labelcheck.judge.subjects import Case, File, Label
+
+_ROUNDING = 1e-3
+
+
+@each_sample.rule("missing-label", "error")
+def missing_label(case: Case) -> Iterator[Hit]:
+    """An image has no label, though a split file lists it or most of its siblings have one.
+
+    A loader that looks the label up fails. One that zips two sorted listings is worse: every later pair shifts by one.
+    Unlisted VOC images and an unlabelled test split are normal, and only counted.
+
+    Add the label, or set the image aside.
+    """
+    for missing in case.sample.missing:
+        if missing.role == "label":
+            yield Hit(f"no label {missing.why}", case.sample.files[0])
+
+
+@each_sample.rule("missing-image", "error")
+def missing_image(case: Case) -> Iterator[Hit]:
+    """A label has no image, though a split file lists it or most of its siblings have one.
+
+    It breaks loaders as `missing-label` does. The rule also covers a listed sample with no files at all, and an absent
+    channel or camera. A folder of labels alone is normal.
+
+    Add the image, or set the label aside.
+    """
+    sample = case.sample
+    for missing in sample.missing:
+        if missing.role == "image":
+            present = () if sample.scene else sample.labels or sample.images
+            yield Hit(f"no image {missing.why}", present[0] if present else missing.path)
+
+
+@each_sample.rule("ambiguous-pair", "error")
+def ambiguous_pair(case: Case) -> Iterator[Hit]:
+    """Two files claim one place in a sample, such as `a.png` and `a.jpg` in the folder of masks.
+
+    A loader that globs finds both and stops, and one that zips sorted listings shifts every later pair.
+
+    Remove the one that does not belong.
+    """
+    sample = case.sample
+    for rival in sample.rivals:
+        stem = rival.rpartition(".")[0]
+        holder = next((path for path in sample.files if path.startswith(stem)), sample.files[0])
+        role = "image" if holder in sample.images else "label"
+        yield Hit(f"a second {role} for this sample, beside {holder.rpartition('/')[2]}", rival)
+
+
+def _image_shape(image: File) -> tuple[int, ...]:
+    is_turned = image.facts.orientation > 4 and image.settings.image_library == "opencv"
+    return image.facts.shape[::-1] if is_turned else image.facts.shape
+
+
+def _has_extra_axis(facts: Facts, other: tuple[int, ...]) -> bool:
+    """An array with many channels does not say which axis they are."""
+    return facts.format != "NIfTI" and len(facts.shape) > 2 and other in (facts.shape[1:], facts.shape[:-1])
+
+
+def _fits(image: File, label: Label) -> bool:
+    shape = _image_shape(image)
+    return shape == label.facts.shape or _has_extra_axis(image.facts, label.facts.shape)
+
+
+@each_sample.also("multi-channel")
+def one_hot_label(case: Case) -> Iterator[Hit]:
+    for label in case.labels:
+        if case.images and _has_extra_axis(label.facts, case.images[0].facts.shape):
+            yield Hit(f"an array of shape {label.facts.shape}; the loss needs one value for each pixel", label.path)
+
+
+@each_sample.rule("size-mismatch", "error")
+def size_mismatch(case: Case) -> Iterator[Hit]:
+    """An image and its label differ in size, as the readers see them.
+
+    Transforms stop with a shape error, or resize both and train on misaligned pixels. OpenCV applies a photo's EXIF
+    rotation and Pillow does not, so the verdict depends on `--image-reader`.
+
+    Export the label at the image's size. If the two are transposed, rotate the photo's pixels and drop its tag.
+    """
+    for label in case.labels:
+        for image in case.images:
+            if not _fits(image, label) and not _has_extra_axis(label.facts, image.facts.shape):
+                sizes = f"the label is {phrases.size(label.facts.shape)}, the image {phrases.size(_image_shape(image))}"
+                applies = "applies" if case.settings.image_library == "opencv" else "does not apply"
+                tag = f"; {case.settings.image_library} {applies} the image's EXIF rotation"
+                yield Hit(sizes + tag * (image.facts.orientation > 4), label.path)
+                break
+
+
+@each_sample.rule("exif-orientation", "warning")
+def exif_orientation(case: Case) -> Iterator[Hit]:
+    """The sizes agree, but a loader that treats the EXIF orientation the other way would misalign the pair.
+
+    OpenCV, viewers and most labelling tools turn the photo. Pillow does not.
+
+    Check which way the label was drawn. Then rotate the photo's pixels to match, and drop the tag.
+    """
+    for image in case.images:
+        for label in case.labels:
+            tags = image.facts.orientation, label.facts.orientation
+            if tags == (1, 1) or not _fits(image, label):
+                continue
+            are_read_alike = (case.settings.image_library == "opencv") == (case.settings.reader == "opencv-gray")
+            if tags[0] != tags[1] or not are_read_alike:
+                file = image if tags[0] != 1 else label
+                message = f"EXIF orientation {file.facts.orientation}: OpenCV applies it, and Pillow does not"
+                yield Hit(message, file.path)
+                break
+
+
+@each_sample.rule("geometry-mismatch", "warning")
+def geometry_mismatch(case: Case) -> Iterator[Hit]:
+    """A volume and its label differ in spacing or orientation, beyond rounding.
+
+    A pipeline that resamples by the header, as nnU-Net and MONAI do, stretches or flips one against the other.
+
+    If the voxels line up, copy the image's affine to the label. If not, resample the label onto the image's grid.
+    """
+    for label in case.labels:
+        for image in case.images if label.facts.affine else ():
+            if image.facts.affine and _fits(image, label) and (cause := _geometry_difference(image.facts, label.facts)):
+                yield Hit(cause, label.path)
+                break
+
+
+def _geometry_difference(image: Facts, label: Facts) -> str | None:
+    axes = [[facts.affine[column::4] for column in range(3)] for facts in (label, image)]
+    spacings = [[math.hypot(*axis) for axis in each] for each in axes]
+    if not all(math.isclose(a, b, rel_tol=_ROUNDING) for a, b in zip(*spacings, strict=True)):
+        ours, theirs = (" x ".join(f"{step:.4g}" for step in each) for each in spacings)
+        return f"the label's spacing is {ours}, the image's {theirs}"
+    if any(math.dist(a, b) > 2 * _ROUNDING * step for a, b, step in zip(axes[0], axes[1], spacings[0], strict=True)):
+        return "the label's axes point in other directions than the image's"
+    return None
+
+
+@each_sample.rule("invalid-box", "error")
+def invalid_box(case: Case) -> Iterator[Hit]:
+    """A 3D box with a size that is negative or zero, a NaN or infinity that reaches the loss, or arrays of unequal
+    length.
+
+    The loss takes the logarithm of each size, so it turns NaN, and the assert follows a step later. NaN in vx is
+    normal, since the loader then zeroes the velocity. Boxes that the loader drops are not checked. fp16 overflow gives
+    the same assert, and no scan can see it.
+
+    Write a pickle without these samples with `labelcheck quarantine filter`.
+    """
+    if case.sample.scene and (faults := case.sample.scene.faults):
+        causes = [fault.cause if fault.box is None else f"box {fault.box}: {fault.cause}" for fault in faults]
+        yield Hit(f"{case.sample.id}: {phrases.listing(causes, 3)}")
+
+
+@each_sample.also("class-out-of-range")
+def box_label_out_of_range(case: Case) -> Iterator[Hit]:
+    scene, classes = case.sample.scene, case.settings.classes
+    if (
+        scene
+        and classes
+        and (bad := [v for v in scene.box_labels if not (0 <= v < classes or v in case.settings.ignored)])
+    ):
+        yield Hit(f"{case.sample.id}: box label {phrases.ranges(bad)}; valid ids are 0..{classes - 1} and -1")

@@ -1,0 +1,110 @@
+"""Run the rules: on each sample as its facts arrive, and then on the whole."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from labelcheck import globs
+from labelcheck.facts import UNSUPPORTED, Facts
+from labelcheck.findings import Finding
+from labelcheck.judge.registry import Hit, each_file, each_label, each_sample, whole_dataset
+from labelcheck.judge.rules import RULES
+from labelcheck.judge.subjects import Case, File, Label, Reading, read
+from labelcheck.judge.survey import Survey
+from labelcheck.loader import Loader
+from labelcheck.samples import Dataset, Sample
+from labelcheck.settings import Settings
+
+_REMEMBERED_READINGS = 512
+
+
+def label_hits(label: Label, disabled: frozenset[str]) -> Iterator[tuple[str, Hit]]:
+    for rule, check in each_label.checks:
+        if (hit := check(label)) and rule.name not in disabled:
+            yield rule.name, hit
+            if rule.stops:
+                return
+
+
+class Judge:
+    def __init__(self, dataset: Dataset, settings: Settings) -> None:
+        self.survey = Survey(dataset, settings)
+        self.findings: list[Finding] = []
+        self.skipped: Counter[tuple[str, str]] = Counter()
+        """The files that were not checked, by the kind of reason and the reason."""
+        self.beyond_settings: set[str] = set()
+        """The ids of the samples that fail whatever the loader does with their values."""
+        self._dataset, self._settings = dataset, settings
+        self._severities = {name: rule.severity_under(settings) for name, rule in RULES.items()}
+        self._disabled = frozenset(settings.disable)
+        self._per_path = [
+            (globs.matcher([pattern], dataset.root, anywhere=True), rules)
+            for pattern, rules in settings.per_path_disable
+        ]
+        self._readings: dict[object, Reading] = {}
+
+    def add(self, sample: Sample, images: Sequence[Facts], labels: Sequence[Facts]) -> None:
+        """Samples come in the dataset's order."""
+        settings, disabled = self._settings, self._disabled_for(sample.files) if self._per_path else self._disabled
+        case = Case(sample, [], [], settings)
+        for path, facts in zip(sample.images, images, strict=True):
+            if self._is_readable(path, facts, sample, disabled):
+                case.images.append(File(path, facts, settings))
+        for path, facts in zip(sample.labels, labels, strict=True):
+            if self._is_readable(path, facts, sample, disabled):
+                reading = self._reading(facts, settings.loader_for(path))
+                case.labels.append(Label(path, facts, settings, reading, sample.split))
+
+        for file in (*case.images, *case.labels):
+            for rule, file_check in each_file.checks:
+                if (hit := file_check(file)) and rule.name not in disabled:
+                    self._record(rule.name, hit, file.path, sample)
+        for label in case.labels:
+            for name, hit in label_hits(label, disabled):
+                self._record(name, hit, label.path, sample, of_values=True)
+        for rule, sample_check in each_sample.checks:
+            for hit in sample_check(case):
+                if rule.name not in disabled:
+                    self._record(rule.name, hit, self._dataset.info_file, sample)
+        self.survey.add(case, images, disabled)
+
+    def finish(self) -> None:
+        for name, path, cause in self._dataset.closed_folders:
+            if name in self._disabled_for([path]):
+                self.skipped[name, f"{name} is disabled"] += 1
+            else:
+                self._record(name, Hit(cause), path, None)
+        for rule, check in whole_dataset.checks if self._dataset.whole else ():
+            for hit in check(self.survey) if rule.name not in self._disabled else ():
+                if rule.name not in self._disabled_for(hit.sample.files if hit.sample else [hit.path or ""]):
+                    self._record(rule.name, hit, None, hit.sample)
+
+    def _disabled_for(self, paths: Sequence[str]) -> frozenset[str]:
+        """A glob that matches one file of a sample applies to all of it."""
+        return self._disabled.union(*(rules for matches, rules in self._per_path if any(map(matches, paths))))
+
+    def _is_readable(self, path: str, facts: Facts, sample: Sample, disabled: frozenset[str]) -> bool:
+        problem = facts.problem
+        if problem is None:
+            return True
+        if problem.rule == UNSUPPORTED:
+            self.skipped["format", problem.message] += 1
+        elif problem.rule in disabled:
+            self.skipped[problem.rule, f"{problem.rule} is disabled"] += 1
+        else:
+            self._record(problem.rule, Hit(problem.message), path, sample)
+        return False
+
+    def _reading(self, facts: Facts, loader: Loader) -> Reading:
+        assert facts.counts
+        key = facts.counts.packed, facts.counts.code, facts.palette, facts.colored, facts.format, id(loader)
+        if key not in self._readings:
+            if len(self._readings) >= _REMEMBERED_READINGS:
+                self._readings.clear()
+            self._readings[key] = read(facts, loader)
+        return self._readings[key]
+
+    def _record(self, rule: str, hit: Hit, path: str | None, sample: Sample | None, *, of_values: bool = False) -> None:
+        severity, identity = self._severities[rule], sample.id if sample else None
+        self.findings.append(Finding(rule, severity, hit.path or path, identity, hit.message, hit.values, hit.first))
+        if sample and severity == "error" and not of_values:
+            self.beyond_settings.add(sample.id)

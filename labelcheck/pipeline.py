@@ -1,0 +1,103 @@
+"""Measure a dataset's files and judge them, as they arrive."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from labelcheck import baseline, phrases
+from labelcheck.errors import LabelcheckError
+from labelcheck.find.descriptions import color_tables
+from labelcheck.findings import Finding, Report
+from labelcheck.judge import guesses
+from labelcheck.judge.diagnoses import diagnose
+from labelcheck.judge.verdicts import Judge
+from labelcheck.measure.stream import Measurer, Request
+from labelcheck.samples import Dataset, Sample, Unchecked
+from labelcheck.settings import Settings
+
+Progress = Callable[[Sequence[Sample], str], Iterable[Sample]]
+"""Wraps a loop over samples, and is told what the loop does."""
+
+_VOTERS = 48
+
+
+def no_progress(samples: Sequence[Sample], activity: str) -> Iterable[Sample]:
+    return samples
+
+
+def with_task(dataset: Dataset, settings: Settings, measurer: Measurer) -> Settings:
+    if settings.task:
+        return settings
+    labels = [sample.labels[0] for sample in dataset.samples if sample.labels]
+    voters = labels[:: 1 + len(labels) // _VOTERS]
+    return replace(settings, task=guesses.infer_task(measurer.facts(dataset.store, ((path, "ids") for path in voters))))
+
+
+def check(dataset: Dataset, given: Settings, measurer: Measurer, progress: Progress = no_progress) -> Report:
+    known = baseline.known_errors(given.baseline, dataset) if given.baseline else set()
+    settings = with_task(dataset, given, measurer)
+    samples, view = dataset.samples, settings.view
+
+    def requests() -> Iterable[Request]:
+        for sample in samples:
+            for path in sample.images:
+                yield path, "image"
+            for path in sample.labels:
+                yield path, view
+
+    judge, facts = Judge(dataset, settings), measurer.facts(dataset.store, requests())
+    for sample in progress(samples, "checking"):
+        judge.add(sample, list(islice(facts, len(sample.images))), list(islice(facts, len(sample.labels))))
+    judge.finish()
+    _require_something_checked(judge)
+
+    def rejudge(other: Settings) -> Judge:
+        again = Judge(dataset, other)
+        labels = measurer.facts(dataset.store, ((path, other.view) for sample in samples for path in sample.labels))
+        for sample, images in zip(progress(samples, f"trying {other.view}"), judge.survey.images, strict=True):
+            again.add(sample, images, list(islice(labels, len(sample.labels))))
+        return again
+
+    diagnoses = diagnose(judge, rejudge, lambda: color_tables(dataset))
+    mended = baseline.apply_baseline(judge.findings, known, dataset) if known else []
+    lacks_classes = settings.has_ids and not settings.classes and _has_ids(dataset)
+    return Report(
+        dataset,
+        settings,
+        judge.findings,
+        _quarantined(samples, judge.findings),
+        diagnoses,
+        unchecked=[*dataset.unchecked, *_unchecked(judge, lacks_classes=lacks_classes)],
+        classes=judge.survey.class_counts(),
+        task_inferred=given.task is None,
+        suggested_flags=guesses.suggest_flags(judge.survey, dataset.class_names) if lacks_classes else [],
+        mended=mended,
+    )
+
+
+def _has_ids(dataset: Dataset) -> bool:
+    return any(sample.labels or (sample.scene and sample.scene.box_labels) for sample in dataset.samples)
+
+
+def _require_something_checked(judge: Judge) -> None:
+    dataset = judge.survey.dataset
+    reasons = [reason for what, reason in judge.skipped if what == "format"]
+    unread = sum(judge.skipped["format", reason] for reason in reasons)
+    if unread and unread == sum(len(sample.images) + len(sample.labels) for sample in dataset.samples):
+        raise LabelcheckError(f"nothing could be checked: {'; '.join(reasons)}")
+
+
+def _unchecked(judge: Judge, *, lacks_classes: bool) -> Iterable[Unchecked]:
+    for (what, reason), files in judge.skipped.items():
+        yield Unchecked(what, f"{phrases.plural(files, 'file')}: {reason}", files)
+    if lacks_classes:
+        yield Unchecked("class-range", "whether the ids are in range, because --classes was not given")
+
+
+def _quarantined(samples: Sequence[Sample], findings: Iterable[Finding]) -> list[tuple[Sample, list[Finding]]]:
+    errors = defaultdict(list)
+    for finding in findings:
+        if finding.severity == "error" and finding.sample is not None:
+            errors[finding.sample].append(finding)
+    return [(sample, errors[sample.id]) for sample in samples if sample.id in errors]
