@@ -1,0 +1,1 @@
+"""Stage 4: a report in, text out."""

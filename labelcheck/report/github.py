@@ -1,0 +1,38 @@
+"""Annotations for GitHub Actions, followed by the ordinary report for the log."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from labelcheck.findings import Report
+from labelcheck.phrases import printable
+from labelcheck.report import summary
+from labelcheck.report.text import Style, report_lines
+
+_LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
+_SHOWN_PER_LEVEL = 10
+
+
+def github_lines(report: Report, style: Style, outputs: Sequence[str] = ()) -> Iterator[str]:
+    for diagnosis in report.diagnoses[:1]:
+        parts = f"{diagnosis.message}.", diagnosis.advice, summary.cure_text(diagnosis, report) or ""
+        yield _command("notice", " ".join(parts).strip(), title=f"labelcheck: likely cause ({diagnosis.cause})")
+    groups = summary.by_rule(finding for finding in report.findings if not finding.baselined)
+    for severity, level in _LEVELS.items():
+        # GitHub drops all annotations past the tenth of a level.
+        findings = summary.in_turns([group for group in groups if group[0].severity == severity])
+        for finding in islice(findings, None if style.verbose else _SHOWN_PER_LEVEL):
+            place = {"file": summary.from_here(report.root, finding.path)} if finding.path else {}
+            yield _command(level, finding.message, **place, title=f"labelcheck: {finding.rule}")
+    for line in report_lines(report, style, outputs):
+        yield line.replace("##[", "##\\[")  # The older form of command counts anywhere in a line.
+
+
+def _command(level: str, message: str, **properties: str) -> str:
+    fields = ",".join(
+        f"{key}={_escape(text).replace(':', '%3A').replace(',', '%2C')}" for key, text in properties.items()
+    )
+    return f"::{level} {fields}::{_escape(message)}"
+
+
+def _escape(text: str) -> str:
+    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))

@@ -1,0 +1,64 @@
+"""The two JSON documents, with one record on each line, so that they diff and grep well."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from labelcheck.findings import Finding, Report
+from labelcheck.quarantine import LIST_VERSION
+from labelcheck.samples import Sample
+
+
+def report_json(report: Report) -> Iterator[bytes]:
+    return _document(report.document())
+
+
+def list_json(report: Report, samples: Sequence[tuple[Sample, list[Finding]]] | None = None) -> Iterator[bytes]:
+    """The quarantine list. `samples` replaces the report's own."""
+    entries = (
+        {
+            "id": sample.id,
+            "split": sample.split,
+            "files": sample.files,
+            "reasons": [{"rule": f.rule, "path": f.path, "message": f.message} for f in errors],
+        }
+        for sample, errors in (report.quarantined if samples is None else samples)
+    )
+    return _document(
+        {
+            "version": LIST_VERSION,
+            "root": report.root,
+            "settings": report.settings.describe(),
+            "scanned": len(report.dataset.samples),
+            "split_files": report.dataset.split_files,
+            "info_file": report.dataset.info_file,
+            "samples": entries,
+        }
+    )
+
+
+def _document(fields: Mapping[str, Any]) -> Iterator[bytes]:
+    opener = b"{"
+    for key, value in fields.items():
+        yield b'%b\n  "%b": ' % (opener, key.encode())
+        yield from _array(value) if isinstance(value, list | Iterator) else [_line(value)]
+        opener = b","
+    yield b"\n}\n"
+
+
+def _array(items: Iterable[Any]) -> Iterator[bytes]:
+    opener = b"["
+    for item in items:
+        yield b"%b\n    %b" % (opener, _line(item))
+        opener = b","
+    yield b"[]" if opener == b"[" else b"\n  ]"
+
+
+def _line(value: Any) -> bytes:
+    try:
+        return msgspec.json.format(msgspec.json.encode(value), indent=0)
+    except UnicodeEncodeError:
+        # A byte of a name that is not UTF-8 becomes \udcXX, which Python reads back as the same name.
+        return json.dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="backslashreplace")

@@ -1,0 +1,96 @@
+"""The sentences and groupings that the terminal, annotation and HTML reports share."""
+
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
+
+from labelcheck.findings import SEVERITIES, Diagnosis, Finding, Report
+from labelcheck.phrases import number, plural
+from labelcheck.samples import Pairing
+
+
+def from_here(root: str, path: str = "") -> str:
+    """A path that opens from the current folder."""
+    location = f"{root.rstrip('/')}/{path}" if path else root
+    if "://" in root:
+        return location
+    relative = os.path.relpath(location)
+    shown = location if relative.startswith("../../") and len(location) < len(relative) else relative
+    return f"./{shown}" if shown.startswith(("::", "-")) else shown
+
+
+def by_rule(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """The gravest and largest groups first."""
+    groups = defaultdict(list)
+    for finding in findings:
+        groups[finding.severity, finding.rule].append(finding)
+    return sorted(groups.values(), key=lambda group: (SEVERITIES.index(group[0].severity), -len(group), group[0].rule))
+
+
+def in_turns(groups: Sequence[Sequence[Finding]]) -> Iterator[Finding]:
+    """One from each group in turn, so that a limit does not crowd a rare rule out."""
+    return filter(None, chain.from_iterable(zip_longest(*groups)))
+
+
+def pairing_text(pairing: Pairing) -> str:
+    if pairing.images and pairing.labels:
+        return f"{plural(pairing.samples, 'pair')} in {pairing.images} + {pairing.labels}"
+    if pairing.labels:
+        return f"{plural(pairing.samples, 'label')} without images in {pairing.labels}"
+    return f"{plural(pairing.samples, 'image')} without labels in {pairing.images}"
+
+
+def splits_text(report: Report) -> str:
+    return ", ".join(f"{split} {size:,}" for split, size in report.split_sizes().items())
+
+
+def settings_text(report: Report) -> str:
+    settings = report.settings
+    if report.dataset.info_file:
+        return "judged as 3D boxes" + (f" of {settings.classes} classes" if settings.classes else "")
+    if settings.has_ids:
+        parts = [plural(settings.classes, "class", "classes") if settings.classes else "class ids"]
+    else:
+        parts = [f"{settings.task} targets from 0 to 1"]
+    parts[0] += " (inferred; see --task)" * report.task_inferred
+    parts += [f"ignore {' and '.join(map(str, sorted(settings.ignored)))}"] * bool(settings.ignored)
+    parts += [f"scale {number(settings.scale)}"] if settings.scale else []
+    if settings.reader or settings.view == "ids":
+        parts += [f"read with {settings.reader or 'pillow'}"] * report.has_picture_labels
+    for name, table in (("colours", settings.colors), ("map", settings.map)):
+        parts += [f"{name} {table.source.rpartition('/')[2][:60]}"] if table else []
+    parts += ["reduce-zero-label"] * settings.reduce_zero_label
+    sources = [f"preset {name}" for name in settings.preset]
+    sources += [from_here(settings.config_file)] if settings.config_file else []
+    return "judged as " + ", ".join(parts) + (f" ({', '.join(sources)})" if sources else "")
+
+
+def cure_text(diagnosis: Diagnosis, report: Report) -> str | None:
+    if not diagnosis.flags:
+        return None
+    flags, failing = shlex.join(diagnosis.flags), len(report.quarantined)
+    if not failing:
+        outcome = "the foreground counts"
+    elif diagnosis.explains == failing:
+        outcome = "the failing sample passes" if failing == 1 else f"all {failing:,} failing samples pass"
+    else:
+        outcome = f"{diagnosis.explains:,} of the {failing:,} failing samples pass"
+    newly = diagnosis.remaining - (failing - diagnosis.explains)
+    return f"With {flags}, {outcome}" + (f", and {newly:,} more would fail." if newly else ".")
+
+
+def verdict_text(report: Report) -> str:
+    total, failing = len(report.dataset.samples), len(report.quarantined)
+    errors = [finding for finding in report.findings if finding.severity == "error"]
+    warnings = sum(finding.severity == "warning" for finding in report.findings)
+    if failing:
+        text = f"{failing:,} of {plural(total, 'sample')} would break training."
+    elif errors:
+        text = f"{plural(len(errors), 'error')} in the dataset as a whole; no sample is quarantined."
+    else:
+        text = f"No errors in {'what was checked of ' * bool(report.unchecked)}{plural(total, 'sample')}."
+    if known := sum(finding.baselined for finding in errors):
+        text += f" Of {plural(len(errors), 'error')}, the baseline knows {known:,}."
+    return text + (f" {plural(warnings, 'warning')}." if warnings else "")

@@ -1,0 +1,141 @@
+"""The terminal report: what was found, then the cause, then the files, then what to do."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from labelcheck import phrases
+from labelcheck.findings import ClassCount, Finding, Report
+from labelcheck.phrases import plural, printable
+from labelcheck.report import summary
+from labelcheck.report.summary import from_here
+
+_CODES = {"error": "1;31", "warning": "1;33", "note": "1;36", "good": "1;32", "strong": "1", "faint": "2"}
+_FILE_LINES = 14
+_LAYOUT_LINES = 3
+_ID_RULES = ("class-out-of-range", "unmapped-ignore")
+
+
+@dataclass(frozen=True)
+class Style:
+    color: bool = False
+    verbose: bool = False
+
+    def __call__(self, text: str, look: str = "") -> str:
+        """All text passes through here, so that no name can carry a control character to the terminal."""
+        text = printable(text)
+        return f"\x1b[{_CODES[look]}m{text}\x1b[0m" if self.color and look else text
+
+    def first(self, lines: Sequence[str], limit: int) -> Iterator[str]:
+        if self.verbose or len(lines) <= limit + 1:
+            yield from lines
+        else:
+            yield from lines[:limit]
+            yield self(f"  ... and {len(lines) - limit:,} more", "faint")
+
+
+def report_lines(report: Report, style: Style, outputs: Sequence[str] = (), command: str = "") -> Iterator[str]:
+    """`outputs` says what was written, and `command` is what the user typed."""
+    yield from _layout(report, style)
+    yield style(summary.settings_text(report), "faint")
+    yield from _diagnoses(report, style)
+    yield from _findings(report, style)
+    if style.verbose and report.classes:
+        yield ""
+        yield from map(style, _class_table(report.classes))
+    yield ""
+    if report.mended:
+        yield style(f"Mended since the baseline: {plural(len(report.mended), 'error')}", "good")
+        lines = [style(f"  {from_here(report.root, path)}  {rule}") for path, rule in report.mended]
+        yield from style.first(lines, _LAYOUT_LINES)
+    verdict = style(summary.verdict_text(report), "error" if not report.ok else "" if report.unchecked else "good")
+    yield " ".join([verdict, *map(style, outputs)])
+    notes = [f"{style('Not checked:', 'warning')} {style(item.message)}." for item in report.unchecked]
+    yield from style.first(notes[:-1], _LAYOUT_LINES)
+    yield from notes[-1:]
+    if report.suggested_flags:
+        start = command or f"labelcheck scan {shlex.quote(from_here(report.root))}"
+        yield style(f"  If your model agrees with the values found: {start} {shlex.join(report.suggested_flags)}")
+
+
+def _layout(report: Report, style: Style) -> Iterator[str]:
+    dataset = report.dataset
+    lines = [summary.pairing_text(pairing) for pairing in dataset.pairings]
+    headline = lines.pop(0) if len(lines) == 1 else plural(len(dataset.samples), "sample")
+    splits = summary.splits_text(report)
+    yield style(from_here(dataset.root).rstrip("/") + "/:", "strong") + style(
+        f" {headline}" + f" ({splits})" * bool(splits)
+    )
+    yield from style.first([style(f"  {line}") for line in lines], _LAYOUT_LINES)
+    if dataset.split_files:
+        yield style(f"  split files: {phrases.listing(dataset.split_files, 4)}", "faint")
+    passed = [
+        f"  passed over {plural(item.files, 'file')} in {item.pattern}: {item.why}" for item in dataset.passed_over
+    ]
+    yield from style.first([style(line, "faint") for line in passed], _LAYOUT_LINES - 1)
+
+
+def _diagnoses(report: Report, style: Style) -> Iterator[str]:
+    has_cure = False
+    for index, diagnosis in enumerate(report.diagnoses):
+        cure = summary.cure_text(diagnosis, report)
+        if not index:
+            yield ""
+        title = "Likely cause:" if not index else "Or else:" if cure and has_cure else "Also:"
+        yield f"{style(title, 'strong')} {style(diagnosis.message)}."
+        if cure and has_cure:
+            yield style(f"  {diagnosis.advice} {cure}")
+        else:
+            yield style(f"  {diagnosis.advice}")
+            yield from [style(f"  {cure}")] if cure else ()
+        has_cure |= bool(cure)
+
+
+def _findings(report: Report, style: Style) -> Iterator[str]:
+    groups = summary.by_rule(finding for finding in report.findings if style.verbose or not finding.baselined)
+    if groups:
+        yield ""
+    for group in groups:
+        severity, rule = group[0].severity, group[0].rule
+        share = _FILE_LINES // len(groups) - 1
+        limit = max(1, min(share, 10 if severity == "error" and not report.diagnoses else 2))
+        shown = group if style.verbose or len(group) <= limit + 1 else group[:limit]
+        count = (
+            f"  {plural(len(group), 'file' if not report.dataset.info_file else 'finding')}" if group[0].path else ""
+        )
+        yield f"{style(severity, severity)}  {style(rule, 'strong')}{count}{style(_values(group))}"
+        for finding in shown:
+            place = f"{from_here(report.root, finding.path)}  " if finding.path else ""
+            yield style(f"  {place}{finding.message}" + " (in the baseline)" * finding.baselined)
+        if len(shown) < len(group):
+            yield style(f"  ... and {len(group) - len(shown):,} more (--verbose shows all)", "faint")
+
+
+def _values(group: Sequence[Finding]) -> str:
+    if group[0].rule not in _ID_RULES or len(group) < 2:
+        return ""
+    ids = {int(value) for value in set().union(*(finding.values or () for finding in group))}
+    return f"   id{'s' * (len(ids) > 1)} {phrases.ranges(ids)}" if ids else ""
+
+
+def _class_table(counts: Sequence[ClassCount]) -> Iterator[str]:
+    splits = list(dict.fromkeys(count.split for count in counts))
+    totals = {split: sum(count.pixels for count in counts if count.split == split) for split in splits}
+    cells: dict[tuple[str, str | None], dict[str | None, ClassCount]] = {}
+    for count in sorted(counts, key=value_order):
+        cells.setdefault((count.value, count.name), {})[count.split] = count
+    rows = [["value", *(title for split in splits for title in (f"{split or 'all'}: files", "pixels", "share"))]]
+    for (value, name), by_split in cells.items():
+        rows.append([f"{value} {name or ''}".strip()])
+        for split in splits:
+            found = by_split.get(split)
+            share = f"{found.pixels / max(1, totals[split]):.2%}" if found else "-"
+            rows[-1] += [f"{found.files:,}", f"{found.pixels:,}", share] if found else ["-"] * 3
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for first, *rest in rows:
+        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
+
+
+def value_order(count: ClassCount) -> tuple[bool, int, str]:
+    is_number = count.value.lstrip("-").isdecimal()
+    return not is_number, int(count.value) if is_number else 0, count.value
