@@ -1,0 +1,42 @@
+"""The command line: a thin layer over the pipeline. Each command imports what it needs when it runs."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+
+from labelcheck.errors import LabelcheckError
+
+
+def main() -> None:
+    """The one place where exceptions become a short message and an exit status."""
+    # The records of a large dataset hold no cycles, and looking for some would take a third of the time.
+    gc.set_threshold(200_000, 50, 100)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        from labelcheck.cli import terminal
+        from labelcheck.cli.app import app
+
+        logging.getLogger("labelcheck").addHandler(terminal.Notices())
+        app(prog_name="labelcheck")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        if os.environ.get("LABELCHECK_DEBUG") and not isinstance(error, LabelcheckError):
+            raise
+        sys.stderr.write(_message(error) + "\n")
+        sys.exit(2)
+
+
+def _message(error: Exception) -> str:
+    from labelcheck.phrases import printable
+
+    if isinstance(error, LabelcheckError):
+        text = str(error)
+    elif isinstance(error, OSError):
+        text = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    else:
+        text = f"internal error ({type(error).__name__}: {error}). LABELCHECK_DEBUG=1 shows where"
+    # Messages indent their own further lines. Any other line break comes from a name.
+    return "labelcheck: " + "\n  ".join(map(printable, text.split("\n  ")))

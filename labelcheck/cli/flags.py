@@ -1,0 +1,55 @@
+"""Give a command the flags of the settings, from their one declaration."""
+
+import inspect
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from labelcheck.settings.options import OPTIONS, Group, Settings
+
+Command = Callable[..., None]
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+    github = "github"
+
+
+Paths = Annotated[list[str], typer.Argument(metavar="PATH...", show_default=False)]
+Config = Annotated[str | None, typer.Option(metavar="FILE", help="Use this config, and not the nearest one.")]
+FormatFlag = Annotated[Format, typer.Option("--format", help="What to print.")]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show every finding, and the class counts.")]
+Root = Annotated[str | None, typer.Option(metavar="DIR", help="Where the dataset is now, if it has moved.")]
+
+
+def with_settings(*groups: Group) -> Callable[[Command], Command]:
+    """The command takes `flags`, which holds the settings that were given. They are parsed with the config's."""
+    options = {name: option for name, option in OPTIONS.items() if option.group in groups and option.metavar != ""}
+
+    def decorate(command: Command) -> Command:
+        def run(**arguments: Any) -> None:
+            given = {name: arguments.pop(name) for name in options}
+            command(flags={name: value for name, value in given.items() if value not in (None, False, [])}, **arguments)
+
+        added = []
+        for name, option in options.items():
+            is_repeatable = getattr(Settings, name) == ()
+            kind: Any = bool if option.metavar is None else (list[str] if is_repeatable else str) | None
+            flag = typer.Option("--" + name.replace("_", "-"), metavar=option.metavar, help=option.help)
+            default = False if option.metavar is None else None
+            added.append(
+                inspect.Parameter(
+                    name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, flag]
+                )
+            )
+        own = [item for item in inspect.signature(command).parameters.values() if item.name != "flags"]
+        parameters = [*added, *(item.replace(kind=item.KEYWORD_ONLY) for item in own)]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {item.name: item.annotation for item in parameters}
+        run.__name__, run.__doc__ = command.__name__, command.__doc__
+        return run
+
+    return decorate

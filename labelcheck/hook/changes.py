@@ -1,0 +1,88 @@
+"""Sort a commit's files by the dataset that each belongs to."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from labelcheck.errors import LabelcheckError
+from labelcheck.find.listing import walk
+from labelcheck.formats import FORMATS
+from labelcheck.hook.git import Repository
+from labelcheck.settings.config import CONFIG_NAMES, config_in, nearest_config
+
+_PICTURE_ENDINGS = tuple(f".{extension}" for extension in FORMATS)
+_NO_SETTINGS = (
+    "the hook needs to know what is valid: run `labelcheck init DATA --classes N` and commit the labelcheck.toml, "
+    "or give --classes or --task in the hook's args"
+)
+
+
+@dataclass
+class Change:
+    """What a commit does to one dataset. Paths are relative to its root."""
+
+    repository: Repository
+    folder: str
+    """Relative to the top. Empty, or ending in a slash."""
+    config: Path | None
+    nested: tuple[str, ...]
+    touched: set[str] = field(default_factory=set)
+    deleted: set[str] = field(default_factory=set)
+
+    @property
+    def root(self) -> str:
+        return os.path.join(self.repository.top, self.folder).rstrip("/")
+
+    def own(self, paths: Sequence[str]) -> list[str]:
+        """Those of the repository's paths that are in this dataset, with the content of linked folders."""
+        if self.folder or self.nested:
+            start = len(self.folder)
+            paths = [
+                path[start:] for path in paths if path.startswith(self.folder) and not path.startswith(self.nested)
+            ]
+        others = [path for path in paths if not path.endswith(_PICTURE_ENDINGS)]
+        folders = [path for path in others if os.path.isdir(f"{self.root}/{path}")]
+        if not folders:
+            return list(paths)
+        linked = walk(self.root, folders, lambda _: False)
+        return [*paths, *linked.pictures, *linked.texts]
+
+
+def changes_of(files: Iterable[str], flags: Mapping[str, Any], config: str | None) -> list[Change]:
+    repository = Repository()
+    top = Path(repository.top)
+    changed, deleted = repository.changes()
+    changed = [repository.relative(name) for name in files] or changed
+    marked = [path for path in repository.tracked if path.endswith(CONFIG_NAMES)]
+    roots = {path.rpartition("/")[0] for path in marked if config_in((top / path).parent)}
+    has_flags = any(flags.get(name) for name in ("task", "classes", "preset"))
+
+    @cache
+    def config_for(folder: str) -> Path | None:
+        return Path(os.path.abspath(config)) if config else nearest_config(top / folder)
+
+    changes: dict[Path | None, Change] = {}
+    for paths, is_deleted in ((changed, False), (deleted, True)):
+        for path in paths:
+            if path.startswith("../") or ((own := config_for(path.rpartition("/")[0])) is None and not has_flags):
+                continue
+            if own not in changes:
+                is_below = own and not config and top in own.parents and own.parent != top
+                folder = f"{own.parent.relative_to(top).as_posix()}/" if own and is_below else ""
+                nested = tuple(f"{root}/" for root in roots if not config and root and f"{root}/" != folder)
+                changes[own] = Change(repository, folder, own, tuple(n for n in nested if n.startswith(folder)))
+            change = changes[own]
+            (change.deleted if is_deleted else change.touched).add(path)
+    if not (changes or roots or has_flags or config_for("")):
+        raise LabelcheckError(_NO_SETTINGS)
+    for change in changes.values():
+        change.touched, change.deleted = set(change.own([*change.touched])), set(change.own([*change.deleted]))
+    return sorted(changes.values(), key=lambda change: change.folder)
+
+
+def require_task(task: str | None) -> None:
+    if task is None:
+        raise LabelcheckError(_NO_SETTINGS)

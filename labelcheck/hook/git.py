@@ -1,0 +1,49 @@
+"""Ask git what is in the index and what has changed. Paths are relative to the top of the work tree."""
+
+import os
+import subprocess
+from functools import cached_property
+
+from labelcheck.errors import LabelcheckError
+
+
+class Repository:
+    def __init__(self) -> None:
+        self.top = os.curdir
+        self.top = os.path.realpath(self._ask("rev-parse", "--show-toplevel").removesuffix("\n"))
+
+    def _ask(self, *arguments: str) -> str:
+        try:
+            done = subprocess.run(["git", "--no-optional-locks", *arguments], cwd=self.top, capture_output=True)
+        except OSError as error:
+            raise LabelcheckError(f"cannot run git: {error.strerror}") from None
+        if done.returncode:
+            raise LabelcheckError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+        return os.fsdecode(done.stdout)
+
+    def _paths(self, *arguments: str) -> list[str]:
+        return self._ask(*arguments).split("\0")[:-1]
+
+    @cached_property
+    def tracked(self) -> list[str]:
+        return self._paths("ls-files", "-z", "--deduplicate")
+
+    @cached_property
+    def untracked(self) -> list[str]:
+        """Without what git ignores, since images are often kept out of a repository on purpose."""
+        return self._paths("ls-files", "-z", "--others", "--exclude-standard")
+
+    def changes(self) -> tuple[list[str], list[str]]:
+        """The changed and the deleted files: staged, or between the refs of `pre-commit run --from-ref`."""
+        start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+        scope = ["--end-of-options", f"{start}...{end}"] if start and end else ["--cached"]
+        fields = self._paths("diff", "-z", "--name-status", "--no-renames", "--no-relative", "--no-ext-diff", *scope)
+        entries = list(zip(fields[::2], fields[1::2], strict=True))
+        return [path for status, path in entries if status != "D"], [path for status, path in entries if status == "D"]
+
+    def relative(self, argument: str) -> str:
+        """A path from the command line. The file itself may be a link, which is not followed."""
+        location = os.path.abspath(argument)
+        if not location.startswith(self.top + os.sep):
+            location = os.path.join(os.path.realpath(os.path.dirname(location)), os.path.basename(location))
+        return os.path.relpath(location, self.top).replace(os.sep, "/")
