@@ -59,12 +59,11 @@ def find_dataset(store: Store, listing: Listing, settings: Settings, glance: Gla
 
     dataset.samples, unlisted = _apply_lists(samples, lists, dataset, is_excluded)
     _complete(dataset.samples, groups)
-    sets = {g: (g.kind.words, g.kind.format, g.kind.slot, g.suffix if g.kind.words else ()) for g in groups}
-    set_of = {file.path: key for group, key in sets.items() for file in group.files}
+    group_of = _group_of(groups)
     if unlisted:
         rest.passed_over["not in --split-file"] = unlisted
-    dataset.pairings = layout.describe_pairings(dataset.samples, set_of)
-    dataset.passed_over = layout.describe_passed_over(rest.passed_over, set_of)
+    dataset.pairings = layout.describe_pairings(dataset.samples, group_of)
+    dataset.passed_over = layout.describe_passed_over(rest.passed_over, group_of)
     dataset.unchecked += _not_understood(dataset, rest.passed_over.get(leftovers.UNKNOWN, []))
     return dataset
 
@@ -75,7 +74,7 @@ def dataset_of_files(store: Store, paths: Sequence[str]) -> Dataset:
     pair_up(groups, pairs, lambda paths: [None] * len(paths), edges=False, told=set())
     samples = [*pairs.samples(), *(Sample(labels=(path,)) for path in paths if path not in pairs)]
     _complete(samples, groups)
-    return Dataset(store, samples, layout.describe_pairings(samples, dict.fromkeys(paths, 0)), whole=False)
+    return Dataset(store, samples, layout.describe_pairings(samples, _group_of(groups)), whole=False)
 
 
 def _pair(
@@ -95,6 +94,10 @@ def _pair(
         return groups, pairs, leftovers.sort_unpaired(groups, root.rpartition("/")[2], glance, edges=edges)
     leftovers.mark_incomplete(pairs.samples(), pairs)
     return groups, pairs, leftovers.sort_leftovers(groups, pairs, told)
+
+
+def _group_of(groups: Sequence[Group]) -> dict[str, Group]:
+    return {file.path: group for group in groups for file in group.files}
 
 
 def _globs(settings: Settings) -> dict[Role, tuple[str, ...]]:

@@ -4,9 +4,11 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 from labelcheck.find import words
-from labelcheck.find.names import read_folder, words_in
+from labelcheck.find.names import Group, read_folder, words_in
+from labelcheck.find.roles import own_words
 from labelcheck.formats import split_extension
 from labelcheck.samples import Pairing, PassedOver, Sample
 
@@ -43,13 +45,19 @@ def _alternatives(names: set[str]) -> str:
     return "{" + ",".join(sorted(names)) + "}" if is_few_splits else "*"
 
 
-def describe_pairings(samples: Iterable[Sample], set_of: Mapping[str, object]) -> list[Pairing]:
-    """`set_of` is equal for the files that belong on one line."""
+def describe_pairings(samples: Iterable[Sample], group_of: Mapping[str, Group]) -> list[Pairing]:
+    @cache
+    def line_of(*groups: Group | None) -> object:
+        """Words that a sample's names share by chance do not start a new line."""
+        image, *labels = groups
+        folders = tuple(group and (read_folder(group.folder).words, group.kind.format) for group in groups)
+        return folders, tuple(own_words(label.kind, image.kind) for label in labels if image and label)
+
     lines: dict[object, list[Sample]] = defaultdict(list)
     for sample in samples:
         if sample.images or sample.labels:
-            key = sample.images and set_of[sample.images[0]], *[set_of[label] for label in sample.labels[:4]]
-            lines[key].append(sample)
+            image = group_of[sample.images[0]] if sample.images else None
+            lines[line_of(image, *[group_of[label] for label in sample.labels[:4]])].append(sample)
     pairings = []
     for members in lines.values():
         images = [path for sample in members for path in sample.images]
@@ -59,10 +67,10 @@ def describe_pairings(samples: Iterable[Sample], set_of: Mapping[str, object]) -
     return sorted(pairings, key=lambda line: (not (line.images and line.labels), -line.samples))
 
 
-def describe_passed_over(paths: Mapping[str, list[str]], set_of: Mapping[str, object]) -> list[PassedOver]:
+def describe_passed_over(paths: Mapping[str, list[str]], group_of: Mapping[str, Group]) -> list[PassedOver]:
     lines = defaultdict(list)
     for why, members in paths.items():
         for path in sorted(members):
-            lines[why, set_of[path]].append(path)
+            lines[why, group_of[path].kind.words].append(path)
     found = [PassedOver(pattern_of(members), len(members), why) for (why, _), members in lines.items()]
     return sorted(found, key=lambda line: (-line.files, line.pattern))

@@ -87,24 +87,31 @@ def _role_of(group: Group, paths: list[str], siblings: _Siblings, pairs: Pairs) 
     """The role of a group's unpaired files, or why they have none."""
     kind = group.kind
     lost = [pairs.lost[path] for path in paths if path in pairs.lost]
+    is_derived = bool(roles.LAST_RESORT.intersection(kind.words))
     if 2 * len(lost) >= len(group.files):
-        return None, RIVAL[lost[0]]
+        return None, DERIVED if is_derived and lost[0] == "label" else RIVAL[lost[0]]
     if role := kind.given or siblings.role_in(group.shelf) or siblings.role_in(kind):
         # Without a word in their names, files far from the others may be anything, such as a logo.
         is_placed = kind.given or kind.words or group.split or siblings.role_in(family_of(group))
         return (role, "") if is_placed else (None, UNKNOWN)
+    if is_derived and not (siblings.size[kind] < _SMALL and _has_role_in_folder(group, siblings)):
+        return None, DERIVED
     if siblings.lost[kind]:
         return None, RIVAL["label" if words.LABEL.keys() & {*kind.words} else "image"]
     if siblings.size[kind] < _SMALL and (role := siblings.role_in(group.folder)) and kind.format != "MATLAB":
         return role, ""
-    if (words.WEAK | words.DERIVED).intersection(kind.words):
-        return None, DERIVED
     if kind.words and not kind.format and (role := siblings.role_in(kind.words)):
         return role, ""
     is_image = group.split or words.IMAGE.intersection(kind.words)
     if is_image and not words.LABEL.keys() & {*kind.words} and not kind.look and kind.format != "MATLAB":
         return "image", ""
     return None, UNKNOWN
+
+
+def _has_role_in_folder(group: Group, siblings: _Siblings) -> bool:
+    """Whether the folder holds enough of one role to outweigh a chance word in a name, as in `night_out.jpg`."""
+    role = siblings.role_in(group.folder)
+    return role is not None and 4 * siblings.paired[role][group.folder] > 3 * siblings.size[group.folder]
 
 
 def sort_unpaired(groups: list[Group], root_name: str, glance: roles.Glance, *, edges: bool) -> Leftovers:

@@ -4,7 +4,7 @@ A context token counts only if both kinds use it, like `train` or a city. One th
 `2nd`, marks a variant of that side. Each variant gives a link of its own, and links compete in `pairing`.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -42,6 +42,10 @@ class Side:
 
     def __init__(self, kind: Kind, groups: list[Group]) -> None:
         self.kind, self.groups = kind, groups
+
+    @property
+    def size(self) -> int:
+        return sum(len(group.files) for group in self.groups)
 
     @cached_property
     def tokens(self) -> frozenset[str]:
@@ -85,7 +89,7 @@ def links_between(images: Side, labels: Side, *, heed_context: bool = True) -> l
         (context, image_variant), (other, label_variant) = readings[image], readings[label]
         if context != other or (image.split and label.split and not _overlap(image.split, label.split)):
             return None
-        key = image.shelf, image_variant, label_variant
+        key = image.shelf, image_variant, label.shelf, label_variant
         if key not in links:
             links[key] = Link(image, label, sum(map(len, context)), image_variant, label_variant)
         return links[key]
@@ -99,8 +103,8 @@ def links_between(images: Side, labels: Side, *, heed_context: bool = True) -> l
             groups = image_files[0].group, label_files[0].group
             if groups not in known:
                 known[groups] = link_of(*groups)
-            # With neither an id nor a context in common, two names have nothing to go by but being alone.
-            if (link := known[groups]) and (identity or link.shared or len(left) == len(right) == 1):
+            # With neither an id nor a context in common, two names pair only if they hold nothing but role words.
+            if (link := known[groups]) and (identity or link.shared or not (link.image_variant or link.label_variant)):
                 if len(image_files) == len(label_files) == 1:
                     link.matches.append(Match(image_files[0].path, label_files[0].path))
                 else:
@@ -118,7 +122,7 @@ def _cells(left: list[File], right: list[File], readings: _Readings) -> Iterable
     for side, files in enumerate((left, right)):
         for file in files:
             context, variant = readings[file.group]
-            contexts.setdefault(context, ({}, {}))[side].setdefault(variant, []).append(file)
+            contexts.setdefault(context, ({}, {}))[side].setdefault((variant, file.group.folder), []).append(file)
     for image_variants, label_variants in contexts.values():
         if len(image_variants) * len(label_variants) <= _MOST_COMBINATIONS:
             yield from product(image_variants.values(), label_variants.values())
@@ -148,7 +152,15 @@ def _by_stem(files: Sequence[File]) -> list[list[str]]:
 
 
 def _without_coincidences(links: list[Link]) -> list[Link]:
-    """Where most names match outright, an image and a label that each have words of their own are two orphans."""
-    is_plain = [not (link.image_variant and link.label_variant) for link in links]
-    outright = sum(len(link.matches) for link, plain in zip(links, is_plain, strict=True) if plain)
-    return [link for link, plain in zip(links, is_plain, strict=True) if plain or len(link.matches) > outright / 4]
+    """An image and a label that each have more words of their own than most pairs do are two orphans."""
+    sizes: Counter[tuple[Variant, Variant]] = Counter()
+    for link in links:
+        sizes[link.image_variant, link.label_variant] += len(link.matches)
+    for (image_variant, label_variant), usual in sizes.most_common(1):
+        return [
+            link
+            for link in links
+            if not (link.image_variant > image_variant and link.label_variant > label_variant)
+            or 4 * sizes[link.image_variant, link.label_variant] > usual
+        ]
+    return []

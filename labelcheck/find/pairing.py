@@ -53,6 +53,8 @@ class Pairs:
 
     def conflicts(self, match: Match, slot: int) -> bool:
         sample = self.by_image.get(match.image)
+        if self.lost.get(match.image) == "label" or self.lost.get(match.label) == "image":
+            return True
         if sample is None:
             return match.label in self.by_label or match.image in self.by_label or match.label in self.by_image
         if match.label in sample.labels:
@@ -65,55 +67,69 @@ def pair_up(groups: list[Group], pairs: Pairs, glance: roles.Glance, *, edges: b
 
     A role in `told` goes only to the files that the user has given it.
     """
-    unnamed = [group for group in groups if not group.kind.given and not _NAMED.intersection(group.kind.words)]
-    if len(groups) > 1:
-        roles.add_looks((group for group in unnamed if not any(file.path in pairs for file in group.files)), glance)
-    shelve(groups)
 
     def claim(links: list[Link]) -> None:
         for link in _ranked(links, edges=edges):
             if told <= {link.image.kind.given, link.label.kind.given}:
                 _claim(link, pairs)
 
+    unnamed = [group for group in groups if not group.kind.given and not _NAMED.intersection(group.kind.words)]
+    if len(groups) > 1:
+        roles.add_looks(_untouched(unnamed, pairs), glance)
+    shelve(groups)
     claim(_links(groups, groups, roles.by_names))
+    _beat_last_resorts(groups, pairs)
+    if not _untouched(groups, pairs):
+        return
+
+    # Two orphans of kinds that have paired elsewhere are no pair.
     winners = {group.kind.words for group in groups if any(file.path in pairs for file in group.files)}
 
-    def is_new(image: Kind, label: Kind) -> bool:
-        return image.words not in winners or label.words not in winners
+    def fits(image: Kind, label: Kind) -> bool:
+        is_new = image.words not in winners or label.words not in winners
+        return is_new and (roles.by_names(image, label) or roles.by_looks(image, label))
 
     if _share_ids(rest := _untouched(groups, pairs)):
-        roles.add_looks(rest, glance)
+        roles.add_looks((group for group in rest if group.kind.words not in winners), glance)
         shelve(groups)
-        claim(_links(rest, rest, lambda image, label: is_new(image, label) and roles.by_looks(image, label)))
-
-    def by_either(image: Kind, label: Kind) -> bool:
-        return is_new(image, label) and (roles.by_names(image, label) or roles.by_looks(image, label))
-
-    if len(rest := _untouched(groups, pairs)) > 1:
-        loose = list(loosened(rest))
-        claim(_links(loose, rest, by_either) or _links(rest, loose, by_either))
-    if len(rest := _untouched(groups, pairs)) > 1:
-        claim([link for link in _links(rest, rest, by_either, heed_context=False) if len(link.matches) > 2])
-
-    # An instance map may stand in for a label only where its whole set has no rival.
+        plain = [group for group in rest if not roles.LAST_RESORT.intersection(group.kind.words)]
+        claim(_links(plain, rest, fits, must_cover=True))
+        _beat_last_resorts(groups, pairs)
+        rest = _untouched(groups, pairs)
+        claim(_links(rest, rest, fits, must_cover=True))
+    loose = list(loosened(rest := _untouched(groups, pairs)))
+    claim(_links(loose, rest, fits, must_cover=True) or _links(rest, loose, fits, must_cover=True))
     rest = _untouched(groups, pairs)
-    links = _links(groups, rest, roles.as_last_resort)
+    claim([link for link in _links(rest, rest, fits, must_cover=True, heed_context=False) if len(link.matches) > 2])
+    rest = _untouched(groups, pairs)
+    claim(_links(rest, [group for group in rest if roles.looks_the_part(group.kind)], roles.as_last_resort))
+
+
+def _beat_last_resorts(groups: list[Group], pairs: Pairs) -> None:
+    """An instance map may stand in for a label only where no file of its kind has a rival."""
+    links = _links(groups, _untouched(groups, pairs), roles.as_last_resort)
     beaten = {link.label.kind for link in links if any(match.image in pairs for match in link.matches)}
-    claim([link for link in links if link.label.kind not in beaten])
+    for group in _untouched((group for group in groups if group.kind in beaten), pairs):
+        pairs.lost.update((file.path, "label") for file in group.files)
 
 
 def _links(
-    images: list[Group], labels: list[Group], fits: Callable[[Kind, Kind], bool], *, heed_context: bool = True
+    images: list[Group],
+    labels: list[Group],
+    fits: Callable[[Kind, Kind], bool],
+    *,
+    must_cover: bool = False,
+    heed_context: bool = True,
 ) -> list[Link]:
-    image_sides = sides_of(images)
-    label_sides = image_sides if labels is images else sides_of(labels)
-    return [
-        link
-        for left in image_sides
-        for right in label_sides
-        if fits(left.kind, right.kind)
-        for link in links_between(left, right, heed_context=heed_context)
-    ]
+    """With `must_cover`, a few matches between two large kinds are put down to chance."""
+    label_sides, links = sides_of(labels), []
+    for left in label_sides if labels is images else sides_of(images):
+        for right in label_sides:
+            if fits(left.kind, right.kind):
+                found = links_between(left, right, heed_context=heed_context)
+                if not must_cover or 4 * sum(len(link.matches) for link in found) >= min(left.size, right.size):
+                    links += found
+    return links
 
 
 def _untouched(groups: Iterable[Group], pairs: Pairs) -> list[Group]:
@@ -139,9 +155,10 @@ def _ranked(links: list[Link], *, edges: bool) -> list[Link]:
         image, label = link.image.kind, link.label.kind
         key = link.image.shelf, label
         own = roles.own_words(label, image)
-        shared_words = {*image.words} & {*label.words} - words.IMAGE
+        shared_words = {*image.words} & {*label.words} & words.LABEL.keys()
         return (
             image.given != "image",
+            image.look == Look.FLAT,
             2 * covered[key] < best[link.image.shelf],
             -link.shared - len(shared_words),
             roles.merit(own, edges=edges),
@@ -153,6 +170,9 @@ def _ranked(links: list[Link], *, edges: bool) -> list[Link]:
             _FORMAT_RANK.get(FORMATS.get(split_extension(link.matches[0].label)[1], ""), len(_FORMAT_RANK)),
             link.label.folder != link.image.folder,
             sorted(link.image_variant),
+            sorted(link.label_variant),
+            link.image.folder,
+            link.label.folder,
             link.matches[0],
         )
 

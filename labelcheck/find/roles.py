@@ -13,7 +13,7 @@ Glance = Callable[[Sequence[str]], Sequence[Look | None]]
 """How some files look. None stands for one that cannot be read."""
 
 _NOT_AN_IMAGE = words.LABEL.keys() | words.WEAK | words.DERIVED
-_LAST_RESORT = words.WEAK | words.DERIVED
+LAST_RESORT = words.WEAK | words.DERIVED
 _MANY_NAMES = 16
 _GLANCES = 5
 
@@ -25,7 +25,8 @@ def own_words(kind: Kind, other: Kind) -> frozenset[str]:
 
 
 def _may_pair(image: Kind, label: Kind) -> bool:
-    return image != label and image.given != "label" and label.given != "image" and image.format != "MATLAB"
+    is_ruled_out = image.format == "MATLAB" or (not image.given and bool(own_words(image, label) & words.DERIVED))
+    return image != label and image.given != "label" and label.given != "image" and not is_ruled_out
 
 
 def _is_named_image(image: Kind, label: Kind) -> bool:
@@ -36,12 +37,12 @@ def _is_named_image(image: Kind, label: Kind) -> bool:
 
 def by_names(image: Kind, label: Kind) -> bool:
     own = own_words(label, image)
-    is_label = label.given == "label" or (bool(own & words.LABEL.keys()) and not own & _LAST_RESORT)
+    is_label = label.given == "label" or (bool(own & words.LABEL.keys()) and not own & LAST_RESORT)
     return _may_pair(image, label) and is_label and _is_named_image(image, label)
 
 
 def by_looks(image: Kind, label: Kind) -> bool:
-    if not _may_pair(image, label) or (own_words(label, image) & _LAST_RESORT and not label.given):
+    if not _may_pair(image, label) or (own_words(label, image) & LAST_RESORT and not label.given):
         return False
     if not label.given and not label.look:
         return False
@@ -51,9 +52,12 @@ def by_looks(image: Kind, label: Kind) -> bool:
 
 
 def as_last_resort(image: Kind, label: Kind) -> bool:
-    own = own_words(label, image)
-    looks_the_part = label.look == Look.FLAT if own & words.DERIVED else label.look != Look.PHOTO
-    return _may_pair(image, label) and bool(own & _LAST_RESORT) and looks_the_part and _is_named_image(image, label)
+    is_marked = bool(own_words(label, image) & LAST_RESORT) and not label.given
+    return _may_pair(image, label) and is_marked and _is_named_image(image, label)
+
+
+def looks_the_part(label: Kind) -> bool:
+    return label.look == Look.FLAT if words.DERIVED.intersection(label.words) else label.look != Look.PHOTO
 
 
 def merit(label_words: Iterable[str], *, edges: bool) -> tuple[bool, bool, bool, int]:
