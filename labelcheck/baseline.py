@@ -14,7 +14,7 @@ Key = tuple[str, str, str | None]
 
 def known_errors(location: str, dataset: Dataset) -> set[Key]:
     stored = read_list(location)
-    files = [name for sample in stored.samples for name in sample.files[:1]][:20]
+    files = [name for sample in stored.samples for name in sample.files][:20]
     prefix, cut = _alignment(stored.root, dataset.root, files)
     return {
         (prefix + path.removeprefix(cut), rule, sample.id if path == dataset.info_file else None)

@@ -25,6 +25,7 @@ class Pairs:
         """Files whose partner has gone to a better set, with the role that they sought."""
         self.slots: dict[str, int] = {}
         """Of each label that is not in the first slot."""
+        self.kinds: set[Kind] = set()
 
     def __contains__(self, path: str) -> bool:
         return path in self.by_image or path in self.by_label or path in self.twins
@@ -82,15 +83,13 @@ def pair_up(groups: list[Group], pairs: Pairs, glance: roles.Glance, *, edges: b
     if not _untouched(groups, pairs):
         return
 
-    # Two orphans of kinds that have paired elsewhere are no pair.
-    winners = {group.kind.words for group in groups if any(file.path in pairs for file in group.files)}
-
     def fits(image: Kind, label: Kind) -> bool:
-        is_new = image.words not in winners or label.words not in winners
+        # Two orphans of kinds that have paired elsewhere are no pair.
+        is_new = image not in pairs.kinds or label not in pairs.kinds
         return is_new and (roles.by_names(image, label) or roles.by_looks(image, label))
 
     if _share_ids(rest := _untouched(groups, pairs)):
-        roles.add_looks((group for group in rest if group.kind.words not in winners), glance)
+        roles.add_looks((group for group in rest if group.kind not in pairs.kinds), glance)
         shelve(groups)
         plain = [group for group in rest if not roles.LAST_RESORT.intersection(group.kind.words)]
         claim(_links(plain, rest, fits, must_cover=True))
@@ -183,6 +182,7 @@ def _claim(link: Link, pairs: Pairs) -> None:
     slot = link.label.kind.slot
     free = [match for match in link.matches if not pairs.conflicts(match, slot)]
     if 2 * len(free) > len(link.matches):
+        pairs.kinds |= {link.image.kind, link.label.kind}
         for match in free:
             pairs.add(match, slot)
     elif 2 * sum(match.image in pairs for match in link.matches) >= len(link.matches):

@@ -70,7 +70,7 @@ def likely_lists(texts: Sequence[str]) -> list[str]:
             is_named = read_folder(stem_of(path)).split or stem_of(path).lower() in ("split", "splits")
             if is_named or split_extension(path)[1] == "lst" or _LIST_FOLDER.search(folder):
                 found.append(path)
-    return found
+    return sorted(found, key=lambda path: (path.count("/"), len(re.findall(r"\d", path))))  # Folds come last.
 
 
 def found_lists(texts: Sequence[str], store: Store, resolver: Resolver, unchecked: list[Unchecked]) -> list[SplitFile]:
@@ -146,6 +146,8 @@ class Assignment:
                 expected = dict(zip(roles.get(len(cells), ()), cells, strict=False))
                 if sample.images and not sample.labels and (wants_labels or "label" in expected):
                     sample.missing = (_missing("label", where, expected.get("label")),)
+                elif sample.images and not sample.labels:
+                    sample.missing = ()
                 elif sample.labels and not sample.images and (wants_images or "image" in expected):
                     sample.missing = (_missing("image", where, expected.get("image")),)
                 else:

@@ -28,7 +28,7 @@ class Cluster:
             import distributed
         except ImportError:
             raise LabelcheckError(f"--scheduler needs Dask: {install_hint('dask')}") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        logging.getLogger("distributed.client").addFilter(_is_grave)
         self._scan, self._timeout, self._root = os.urandom(8).hex(), timeout, ""
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -87,6 +87,7 @@ class Cluster:
         if self._client.status == "running":
             self._client.run(_close_pool, self._scan, on_error="ignore", wait=True)
         self._client.close(timeout=2)
+        logging.getLogger("distributed.client").removeFilter(_is_grave)
 
     def _ask_all(self, question: Callable[..., str], *arguments: str) -> None:
         try:
@@ -97,6 +98,11 @@ class Cluster:
             if answer and not isinstance(answer, OSError):  # A worker that has just died is no obstacle.
                 cause = answer if isinstance(answer, str) else f"cannot run labelcheck: {answer}"
                 raise LabelcheckError(f"the Dask worker at {address} {cause}")
+
+
+def _is_grave(record: logging.LogRecord) -> bool:
+    """Dask warns of each task that it has to run again, which changes no result."""
+    return record.levelno > logging.WARNING
 
 
 def _complaint(version: str, root: str) -> str:

@@ -148,6 +148,8 @@ def _move_all(files: Sequence[str], source: Path, target: Path) -> None:
 
 
 def _move(source: Path, target: Path) -> None:
+    part = target.with_name(_PART)
+    part.unlink(missing_ok=True)
     if not os.path.lexists(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -156,8 +158,6 @@ def _move(source: Path, target: Path) -> None:
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-        part = target.with_name(_PART)
-        part.unlink(missing_ok=True)
         shutil.copy2(source, part, follow_symlinks=False)
         if not part.is_symlink():
             _flush(part)

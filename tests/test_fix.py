@@ -1,0 +1,97 @@
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from make import FOUR, binary, contents, dotted, pairs, put, run, stripes, with_palette
+from PIL import Image
+
+OUT = Path("out")
+
+
+def fix(root, *flags):
+    before = contents(root)
+    done = run("fix", root, "--output", OUT, *flags)
+    assert contents(root) == before
+    return done
+
+
+def label(name):
+    pixels = np.array(Image.open(OUT / "masks" / name))
+    assert np.array_equal(pixels, cv2.imread(str(OUT / "masks" / name), -1))
+    return pixels
+
+
+@pytest.mark.parametrize(
+    ("stored", "flags"),
+    [
+        (lambda ids: with_palette(ids), ()),
+        (lambda ids: np.dstack([ids] * 3), ()),
+        (lambda ids: with_palette(ids).convert("RGB"), ("--colors", "voc")),
+        (lambda ids: ids + np.uint8(1), ("--reduce-zero-label",)),
+        (lambda ids: np.where(ids == 3, 900, ids.astype(np.uint16)), ("--map", "900=3")),
+    ],
+    ids=["palette", "grey as rgb", "colours", "one-based", "map"],
+)
+def test_the_loaders_steps_are_baked_in(data, stored, flags):
+    done = fix(pairs(data, lambda seed: stored(stripes(seed)), count=3), *FOUR, *flags)
+    assert done.returncode == 0 and "--classes 4 --ignore 255\n" in done.stdout
+    assert label("1.png").dtype == np.uint8 and np.array_equal(label("1.png"), stripes(1))
+    assert run("scan", OUT, "--strict").returncode == 0
+
+
+def test_large_ids_get_16_bits(data):
+    assert fix(pairs(data, count=2), "--classes", 400, "--map", "255=399").returncode == 0
+    assert label("1.png").max() == 399
+
+
+def test_arrays_become_pngs_and_the_split_file_follows(data):
+    pairs(data, lambda seed: stripes(seed, (0, 1, -1), np.int64), count=3, labels="masks/{}.npy")
+    put(data / "masks/1.npy", b"")
+    put(data / "train.txt", "".join(f"images/{i}.jpg masks/{i}.npy\r\n" for i in range(3)))
+    assert "--classes 2 --ignore 255" in fix(data, "--classes", 2, "--ignore", -1).stdout
+    assert set(label("2.png").flat) == {0, 1, 255}
+    assert (OUT / "train.txt").read_bytes() == b"images/0.jpg masks/0.png\r\nimages/2.jpg masks/2.png\r\n"
+
+
+def test_what_cannot_be_repaired_is_left_out_whole(data):
+    pairs(data)
+    put(data / "masks/1.png", dotted(stripes(1), 9))
+    put(data / "masks/2.png", with_palette(stripes(2, (0, 1))).convert("RGB"))
+    put(data / "masks/3.png", np.dstack([binary(3) * 0] * 3 + [binary(3)]))
+    put(data / "README.md", "credits")
+    put(data / "labelcheck.toml", 'map = "3=2"')
+    assert fix(data, *FOUR, "--link").returncode == 1
+    assert {sample["id"] for sample in json.loads((OUT / "labelcheck-left-out.json").read_text())["samples"]} == {
+        *"123"
+    }
+    assert contents(data).keys() - contents(OUT).keys() == {
+        f"{f}/{i}.{e}" for f, e in [("images", "jpg"), ("masks", "png")] for i in "123"
+    }
+    assert (OUT / "images/0.jpg").is_symlink() and "map" not in (OUT / "labelcheck.toml").read_text()
+
+
+def test_invalid_pixels_become_void_on_request(data):
+    put(pairs(data) / "masks/1.png", dotted(stripes(1), 9))
+    assert fix(data, "--classes", 4, "--invalid-to-ignore").returncode == 2
+    assert "2 invalid pixels" in fix(data, *FOUR, "--invalid-to-ignore").stdout
+    assert np.array_equal(label("1.png"), dotted(stripes(1), 255))
+
+
+@pytest.mark.parametrize(("flags", "on"), [(("--classes", 2), 1), (("--task", "binary"), 255)])
+def test_threshold_cleans_jpeg_masks(data, flags, on):
+    assert fix(pairs(data, binary, count=3, labels="masks/{}.jpg"), *flags, "--threshold", 128).returncode == 0
+    assert np.array_equal(label("1.png"), binary(1) // 255 * on) and not (OUT / "masks/1.jpg").exists()
+
+
+def test_soft_targets_keep_their_values(data):
+    pairs(data, lambda seed: stripes(seed, (0, 0.25, 1), np.float32), count=2, labels="masks/{}.npy")
+    assert fix(data, "--task", "binary").returncode == 0
+    assert contents(OUT / "masks") == contents(data / "masks")
+
+
+def test_the_output_must_be_new_and_apart(data):
+    put(OUT / "mine.txt", "x")
+    for output in (OUT, pairs(data, count=2), data / "copy", data.parent):
+        assert run("fix", data, *FOUR, "--output", output).returncode == 2

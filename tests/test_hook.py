@@ -1,0 +1,161 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from make import FOUR, dotted, pairs, photo, put, run, stripes
+
+PROJECT = Path(__file__).parents[1]
+CONFIG = "classes = 4\nignore = [255]\n"
+
+
+@pytest.fixture(autouse=True)
+def own_git(monkeypatch):
+    for name, value in {"CONFIG_GLOBAL": os.devnull, "CONFIG_NOSYSTEM": "1"}.items():
+        monkeypatch.setenv(f"GIT_{name}", value)
+    for who in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{who}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{who}_EMAIL", "test@example.org")
+
+
+def git(repo, *arguments):
+    return subprocess.run(["git", *map(str, arguments)], cwd=repo, check=True, capture_output=True, text=True).stdout
+
+
+def commit_all(repo):
+    git(repo, "init")
+    git(repo, "add", "-A")
+    git(repo, "commit", "--no-verify", "-m", "data")
+    return repo
+
+
+@pytest.fixture
+def repo(data):
+    """With one old fault, which is no later commit's business."""
+    put(pairs(data) / "labelcheck.toml", CONFIG)
+    put(data / "masks/9.png", b"")
+    return commit_all(data)
+
+
+def staged(repo, *arguments):
+    git(repo, "add", "-A")
+    return run("hook", *arguments, cwd=repo)
+
+
+def test_only_touched_samples_are_judged(repo):
+    assert (staged(repo).returncode, staged(repo).stdout) == (0, "")
+    put(repo / "masks/1.png", stripes(50))
+    put(repo / "docs/logo.png", photo(5))
+    assert staged(repo).returncode == 0
+    put(repo / "images/2.jpg", photo(2, 20, 20))
+    done = staged(repo)
+    assert done.returncode == 1 and "masks/2.png" in done.stdout and "masks/9.png" not in done.stdout
+    assert git(repo, "status", "--porcelain", "--ignored").count("\n") == 3
+
+
+def test_deletions_and_renames(repo):
+    git(repo, "mv", "masks/1.png", "masks/77.png")
+    done = staged(repo)
+    assert "missing-label" in done.stdout and "missing-image" in done.stdout
+    git(repo, "mv", "images/1.jpg", "images/77.jpg")
+    git(repo, "rm", "images/2.jpg", "masks/2.png")
+    assert staged(repo).returncode == 0
+    git(commit_all(repo), "rm", "-r", "masks")
+    assert "missing-label  9 files" in staged(repo).stdout
+
+
+def test_a_partner_that_is_not_added(repo):
+    pairs(repo, count=1, first=20)
+    git(repo, "add", "images")
+    assert "not added to git" in run("hook", cwd=repo).stdout
+
+
+def test_images_that_git_ignores_are_not_missed(data):
+    put(pairs(data) / ".gitignore", "images/\n")
+    commit_all(data)
+    put(data / "masks/1.png", stripes(50))
+    assert staged(data, *FOUR).returncode == 0
+    put(data / "masks/1.png", dotted(stripes(1), 9))
+    assert staged(data, *FOUR).returncode == 1
+
+
+def test_a_linked_folder(data, tmp_path):
+    (pairs(data) / "images").rename(tmp_path / "photos")
+    (data / "images").symlink_to(tmp_path / "photos")
+    commit_all(data)
+    put(data / "masks/1.png", stripes(1)[1:])
+    assert "size-mismatch" in staged(data, *FOUR).stdout
+
+
+@pytest.mark.parametrize(("name", "content"), [("labelcheck.toml", CONFIG + "# new"), ("train.txt", "1\n2\n9\n")])
+def test_a_changed_config_or_split_file_rechecks(repo, name, content):
+    put(repo / name, content)
+    assert "masks/9.png" in staged(repo).stdout
+
+
+def test_a_deleted_sample_that_is_still_listed(repo):
+    put(repo / "train.txt", "1\n2\n3\n")
+    commit_all(repo)
+    git(repo, "rm", "images/2.jpg", "masks/2.png")
+    assert "train.txt (line 2)" in staged(repo).stdout
+
+
+def test_each_dataset_has_its_own_config(data):
+    for name, classes in (("a", 4), ("a/inner", 2), ("b", 9)):
+        put(pairs(data / name, lambda s: stripes(s, (0, 1)), count=2) / "labelcheck.toml", f"classes = {classes}")
+    commit_all(data)
+    for name in ("a", "a/inner", "b", "elsewhere"):
+        put(data / name / "masks/1.png", stripes(1, (0, 3)))
+    done = staged(data)
+    assert done.stdout.count("class-out-of-range") == 1 and "a/inner/masks/1.png" in done.stdout
+
+
+def test_without_settings_it_says_so(data):
+    done = run("hook", "masks/1.png", cwd=commit_all(pairs(data, count=2)))
+    assert done.returncode == 2 and "labelcheck init" in done.stderr
+
+
+def test_a_large_repository_gets_the_same_verdicts(data):
+    put(data / "labelcheck.toml", CONFIG)
+    for index in range(800):
+        for name in ("images/ulm_{}_19.jpg", "gt/ulm_{}_19_labelIds.png", "gt/ulm_{}_19_color.png"):
+            put(data / name.format(f"{index:04d}"), b"")
+    commit_all(data)
+    pairs(data, count=1, first=700, images="images/ulm_{:04d}_19.jpg", labels="gt/ulm_{:04d}_19_labelIds.png")
+    assert "No errors in 1 sample" in staged(data).stdout
+    put(data / "gt/ulm_0005_19_color.png", b"x")
+    put(data / "images/ulm_0900_19.jpg", photo(1))
+    assert "1 of 2 samples" in staged(data).stdout
+
+
+def test_the_real_pre_commit_stops_a_bad_mask(repo, tmp_path, monkeypatch):
+    pytest.importorskip("pre_commit")
+    source = tmp_path / "source"
+    shutil.copytree(PROJECT / "labelcheck", source / "labelcheck", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
+        shutil.copy(PROJECT / name, source)
+    revision = git(commit_all(source), "rev-parse", "HEAD").strip()
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    put(
+        repo / ".pre-commit-config.yaml", f"repos:\n- repo: {source}\n  rev: {revision}\n  hooks:\n  - id: labelcheck\n"
+    )
+    commit_all(repo)
+
+    def attempt(*command):
+        return subprocess.run(command, cwd=repo, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+    pre_commit = sys.executable, "-m", "pre_commit"
+    assert attempt(*pre_commit, "install").returncode == 0
+    put(repo / "masks/1.png", dotted(stripes(1), 9))
+    refused = attempt("git", "commit", "-am", "bad")
+    assert refused.returncode == 1 and "class-out-of-range" in refused.stdout, refused.stdout
+    put(repo / "masks/1.png", stripes(50))
+    assert attempt("git", "commit", "-am", "good").returncode == 0
+    git(repo, "rm", "masks/2.png")
+    assert "missing-label" in attempt("git", "commit", "-m", "half").stdout
+    commit_all(repo)
+    between = attempt(*pre_commit, "run", "--from-ref", "HEAD~2", "--to-ref", "HEAD").stdout
+    assert "missing-label" in between and "masks/9.png" not in between
+    assert "masks/9.png" in attempt(*pre_commit, "run", "--all-files").stdout

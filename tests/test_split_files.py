@@ -1,0 +1,115 @@
+import json
+
+import pytest
+from make import found, pairs, photo, put, scan, stripes
+
+from labelcheck import LabelcheckError
+
+IDS = [f"é {index}" for index in range(5)]
+ROWS = [(f"images/{name}.jpg", f"masks/{name}.png") for name in IDS]
+SPELLINGS = {
+    "ids": "\n".join(IDS).encode(),
+    "bom and crlf": ("\r\n".join(["# ids", *IDS, "", ""])).encode("utf-8-sig"),
+    "old mac": "\r".join(IDS).encode(),
+    "utf-16": "\r\n".join(IDS).encode("utf-16"),
+    "windows-1252": "\r\n".join(IDS).encode("cp1252"),
+    "decomposed": "\n".join(IDS).replace("é", "e\u0301").encode(),
+    "id and numbers": "".join(f"{name}\t1\t2\n" for name in IDS).encode(),
+    "id with a header": "\n".join(["id", *IDS]).encode(),
+    "names": "".join(f"{name}.jpg\n" for name in IDS).encode(),
+    "two columns": "".join(f"{image} {label}\n" for image, label in ROWS).encode(),
+    "label first": "".join(f"{label},{image}\n" for image, label in ROWS).encode(),
+    "foreign paths": "".join(f"/mnt/x/{image}\t/mnt/x/{label}\n" for image, label in ROWS).encode(),
+    "windows paths": "".join(f"C:/x/{image};C:/x/{label}\n" for image, label in ROWS).replace("/", "\\").encode(),
+    "quoted csv": "".join([",image,mask\n", *(f'{i},"{a}","{b}"\n' for i, (a, b) in enumerate(ROWS))]).encode(),
+    "json pairs": json.dumps(ROWS, indent=1).encode(),
+    "json records": json.dumps([{"label": label, "image": image} for image, label in ROWS]).encode(),
+    "json lines": "".join(json.dumps({"img": image, "seg": label}) + "\n" for image, label in ROWS).encode(),
+}
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_lists_as_people_save_them(data, name):
+    pairs(data, count=4, images="images/é {}.jpg", labels="masks/é {}.png")
+    for index in range(4, 12):
+        put(data / f"images/é {index}.jpg", photo(index))
+    put(data / "splits/train.txt", SPELLINGS[name])
+    report = scan(data)
+    assert found(report) == {("missing-label", "images/é 4.jpg")}
+    assert report.split_sizes() == {"train": 5} and not report.unchecked
+
+
+def test_a_list_defines_pairs_that_names_do_not(data):
+    for index, name in enumerate("abc"):
+        put(data / f"images/{name * 3}.jpg", photo(index))
+        put(data / f"masks/task-{index}.png", stripes(index))
+    put(data / "pairs.csv", "".join(f"images/{name * 3}.jpg,masks/task-{i}.png\n" for i, name in enumerate("abc")))
+    assert scan(data, split_file="pairs.csv").to_dict()["summary"]["pairs"] == 3
+
+
+def test_an_absent_label_is_not_taken_for_its_image(data):
+    pairs(data, count=4, images="images/{}.png")
+    (data / "masks/2.png").unlink()
+    put(data / "val.txt", "".join(f"/far/images/{i}.png /far/masks/{i}.png\n" for i in range(5)))
+    assert found(scan(data)) == {("missing-label", "images/2.png"), ("missing-image", "images/4.png")}
+
+
+def test_ids_without_the_suffix_and_names_of_clips(data):
+    pairs(data / "a", count=3, images="img/ulm/u_{}_leftImg8bit.png", labels="gt/ulm/u_{}_gtFine.png")
+    put(data / "a/train.txt", "ulm/u_0\nulm/u_1\n")
+    assert scan(data / "a").split_sizes() == {"train": 2}
+    for clip in ("bear", "boat"):
+        pairs(data / "b", count=3, images=f"JPEGImages/{clip}/{{}}.jpg", labels=f"Annotations/{clip}/{{}}.png")
+    put(data / "b/val.txt", "boat\n")
+    assert scan(data / "b").split_sizes() == {"val": 3}
+
+
+def test_a_split_column_and_a_split_for_each_key(data):
+    put(pairs(data, count=3) / "splits.csv", "id,split\n0,train\n1,train\n2,valid\n")
+    assert scan(data).split_sizes() == {"train": 2, "val": 1}
+    (data / "splits.csv").unlink()
+    put(data / "splits.json", json.dumps({"name": "x", "training": ["0"], "test": ["1", "2"]}))
+    assert scan(data).split_sizes() == {"train": 1, "test": 2}
+
+
+def test_trainval_and_folds_are_no_leak(data):
+    pairs(data, count=4)
+    for name, ids in {
+        "train": "0 1",
+        "val": "2 3",
+        "trainval": "0 1 2 3",
+        "fold2/train": "2 3",
+        "fold2/val": "0 1",
+    }.items():
+        put(data / f"{name}.txt", ids.replace(" ", "\n"))
+    assert scan(data).findings == []
+    put(data / "test.txt", "3")
+    assert found(scan(data), "warning") == {("split-leak", "images/3.jpg")}
+
+
+def test_an_unlabelled_test_list_is_normal(data):
+    put(pairs(data) / "images/t.jpg", photo(99))
+    put(data / "test.txt", "t\n")
+    assert scan(data).findings == []
+
+
+def test_a_named_list_narrows_the_scan(data):
+    put(pairs(data) / "masks/9.png", b"")
+    report = scan(data, split_file=put(data / "some.txt", "1\n2\n"))
+    assert report.ok and len(report.dataset.samples) == 2 and report.dataset.passed_over
+
+
+def test_an_ambiguous_id_names_the_line(data):
+    for folder in ("day", "night"):
+        pairs(data, count=3, images=f"images/{folder}/{{}}.jpg", labels=f"masks/{folder}/{{}}.png")
+    put(data / "train.txt", "\n1\n")
+    with pytest.raises(LabelcheckError, match=r"train\.txt, line 2: '1' could be any of"):
+        scan(data, split_file="train.txt")
+    assert "line 2" in scan(data).unchecked[0].message
+
+
+def test_a_list_of_other_data_is_said_to_be_unused(data):
+    put(pairs(data) / "train.txt", "a\nb\n1\n")
+    put(data / "train_log.txt", "epoch 1: loss 0.3\n")
+    (note,) = scan(data).unchecked
+    assert "2 of its 3 entries" in note.message

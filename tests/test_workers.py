@@ -1,0 +1,109 @@
+"""Real workers are really killed and stalled."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from make import COMMAND, FOUR, found, pairs, put, raw_png, run, scan
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are inspected through /proc")
+
+SABOTAGE = """
+import os, signal, sys
+
+def sabotage(event, arguments):
+    name = arguments[0] if event == "open" else None
+    if isinstance(name, bytes):
+        if name.endswith(b"masks/3.png"):
+            {action}
+
+sys.addaudithook(sabotage)
+"""
+
+
+@pytest.fixture
+def sabotage(tmp_path, monkeypatch):
+    """Runs a statement in whichever worker opens masks/3.png."""
+
+    def install(action):
+        put(tmp_path / "site/sitecustomize.py", SABOTAGE.format(action=action))
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("action", "words"),
+    [
+        ("os.kill(os.getpid(), signal.SIGSEGV)", "crashed (Segmentation fault)"),
+        ("os.kill(os.getpid(), signal.SIGKILL)", "crashed (Killed)"),
+        ("os.kill(os.getpid(), signal.SIGSTOP)", "timed out"),
+        ("signal.pause()", "timed out"),
+    ],
+)
+def test_a_dead_decoder_costs_one_finding(data, sabotage, monkeypatch, action, words):
+    put(pairs(data) / "masks/8.png", b"")
+    sabotage(action)
+    report = scan(data, timeout=3, jobs=2)
+    assert found(report) == {("unreadable-file", "masks/3.png"), ("corrupt-file", "masks/8.png")}
+    assert words in report.findings[0].message
+    monkeypatch.delenv("PYTHONPATH")
+    assert found(scan(data)) == {("corrupt-file", "masks/8.png")}, "a crash must not be cached"
+
+
+def test_a_crash_that_does_not_repeat_blames_no_file(data, sabotage, tmp_path):
+    mark = str(tmp_path / "crashed")
+    sabotage(f"os.path.exists({mark!r}) or (os.mkdir({mark!r}), os.abort())")
+    assert scan(pairs(data)).findings == [] and os.path.exists(mark)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+def test_a_stopped_scan_leaves_no_process_and_no_list(data, sabotage, tmp_path, number, status):
+    mark = tmp_path / "pid"
+    sabotage(f"os.symlink(str(os.getpid()), {str(mark)!r}); signal.pause()")
+    timeout = "3" if number == signal.SIGKILL else "600"
+    command = [*COMMAND, "scan", pairs(data), "--classes", "4", "--timeout", timeout]
+    restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=restore) as process:
+        wait_for(mark.is_symlink)
+        process.send_signal(number)
+        assert (process.wait(60), process.stderr.read()) == (status, b"")
+    wait_for(lambda: not is_running(os.readlink(mark)))
+    assert os.listdir() == []
+
+
+def test_a_huge_header_is_refused_under_a_memory_cap(data):
+    put(pairs(data) / "masks/3.png", raw_png(bytes(100), 100_000, 100_000))
+    done = run("scan", data, *FOUR, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)))
+    assert done.returncode == 1 and "too-large" in done.stdout and "1 of 10 samples" in done.stdout
+
+
+def test_a_decoder_that_cannot_be_imported_blames_no_file(data, tmp_path, monkeypatch):
+    put(tmp_path / "site/cv2.py", "raise ImportError('libGL.so.1: cannot open shared object file')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    done = run("scan", pairs(data), *FOUR, "--reader", "opencv-gray", "--labels", "images", "--images", "masks")
+    assert done.returncode == 2 and "libGL" in done.stderr
+
+
+def test_modules_in_the_current_folder_are_not_imported(data):
+    put(Path("simplejpeg.py"), "open('ran', 'w')")
+    assert scan(pairs(data)).ok and not Path("ran").exists()
