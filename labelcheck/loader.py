@@ -27,16 +27,18 @@ class Loader(Struct, frozen=True):
 
     def see(self, values: Sequence[Number], facts: Facts) -> list[Number | None]:
         """What each value has become before scaling. None stands for a colour that is not in the table."""
-        seen = self._uncolored([int(v) if isinstance(v, float) and v.is_integer() else v for v in values], facts)
+        if values and isinstance(values[0], float):
+            values = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
+        seen = self._uncolored(values, facts)
         if self.reduce_zero_label:
             seen = [v if v is None else 255 if v in (0, 255) else v - 1 for v in seen]
         if table := self.map:
             seen = [table.get(v, v) if isinstance(v, int) else v for v in seen]
         return seen
 
-    def _uncolored(self, values: list[Number], facts: Facts) -> list[Number | None]:
+    def _uncolored(self, values: Sequence[Number], facts: Facts) -> list[Number | None]:
         if not self.colors:
-            return [max(int(v).to_bytes(3)) if facts.colored else v for v in values]
+            return [max(int(v).to_bytes(3)) for v in values] if facts.colored else [*values]
         if facts.colored:
             return [self.colors.get(int(v)) for v in values]
         if facts.palette:

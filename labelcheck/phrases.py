@@ -26,14 +26,17 @@ def listing(items: Sequence[str], limit: int = 6) -> str:
 
 def ranges(values: Iterable[Number], limit: int = 6) -> str:
     """Such as `3, 19-28, 255`."""
+    ordered = sorted(set(values))
     spans: list[list[Number]] = []
-    for value in sorted(set(values)):
-        if spans and value > 0 and value == spans[-1][1] + 1 and spans[-1][0] >= 0 and value % 1 == 0:
+    for value in ordered:
+        if spans and spans[-1][0] >= 0 and value == spans[-1][1] + 1 and value % 1 == 0:
             spans[-1][1] = value
+        elif len(spans) == limit:
+            break
         else:
             spans.append([value, value])
-    texts = [number(a) if a == b else f"{number(a)}-{number(b)}" for a, b in spans[:limit]]
-    return ", ".join(texts) + (f" ... {number(spans[-1][1])}" if len(spans) > limit else "")
+    text = ", ".join([number(a) if a == b else f"{number(a)}-{number(b)}" for a, b in spans])
+    return f"{text} ... {number(ordered[-1])}" if spans and spans[-1][1] < ordered[-1] else text
 
 
 def size(shape: Sequence[int]) -> str:

@@ -1,4 +1,4 @@
-"""The promise, against real PyTorch: a sample is quarantined if the loss raises, and a range rule means that it does."""
+"""Against real PyTorch: a sample is quarantined if the loss raises, and a range rule means that it does."""
 
 import cv2
 import numpy as np

@@ -28,7 +28,7 @@ def proposals(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iter
     if not trial.settings.has_ids:
         yield from _scales(trial)
     elif classes := trial.settings.classes:
-        ids = {value: count for value, count in trial.values.items() if isinstance(value, int)}
+        ids = dict(trial.ids)
         is_raw = not (trial.settings.map or trial.settings.reduce_zero_label or trial.settings.colors)
         named = [*_cityscapes(trial, classes, ids), *_binary(trial, classes, ids)] if is_raw else []
         yield from named
@@ -90,7 +90,7 @@ def _colors(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iterat
 
 def _scales(trial: Trial) -> Iterator[Cure]:
     if trial.is_most(trial.rules["value-out-of-range"]):
-        top = 65535 if trial.is_most(sum(count for value, count in trial.values.items() if value > 255)) else 255
+        top = 65535 if trial.is_most(trial.traits["wide"]) else 255
         yield Cure(
             "unscaled-mask",
             {"scale": top},

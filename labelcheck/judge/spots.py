@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from labelcheck import phrases
 from labelcheck.facts import Facts
@@ -10,20 +10,22 @@ from labelcheck.judge.registry import Hit
 
 _MOST_VALUES = 32
 
+FAILS = Hit("")
+"""Slim facts are judged only to learn whether they fail, so they need no message."""
 
-def spot(facts: Facts, offenders: Sequence[tuple[int, str]], what: str, remark: str = "") -> Hit:
-    """`offenders` are indices into the counts, each with the name of its value."""
+
+def spot(facts: Facts, offenders: Sequence[int], name: Callable[[int], str], what: str, remark: str = "") -> Hit:
+    """`offenders` are indices into the counts, and `name` gives the value at such an index."""
     assert facts.counts
-    if not facts.counts.tally:  # Slim facts are judged only to learn whether they fail.
-        return Hit(what)
-    pixels, firsts = facts.counts.pixels, facts.counts.firsts
+    if not facts.counts.tally:
+        return FAILS
+    pixels = facts.counts.pixels
+    total = sum(map(pixels.__getitem__, offenders))
+    first = _position(min(map(facts.counts.firsts.__getitem__, offenders)), facts.shape)
     values: dict[str, int] = {}
-    for index, name in offenders:
-        values[name] = values.get(name, 0) + pixels[index]
-    total = sum(values.values())
-    if len(values) > _MOST_VALUES:
-        values = dict(sorted(values.items(), key=lambda item: -item[1])[:_MOST_VALUES])
-    first = _position(min([firsts[index] for index, _ in offenders]), facts.shape)
+    for index in sorted(sorted(offenders, key=pixels.__getitem__, reverse=True)[:_MOST_VALUES]):
+        key = sys.intern(name(index))
+        values[key] = values.get(key, 0) + pixels[index]
 
     share = total / math.prod(facts.shape)
     extent = phrases.plural(total, "voxel" if len(facts.shape) > 2 else "pixel") + (
@@ -31,7 +33,6 @@ def spot(facts: Facts, offenders: Sequence[tuple[int, str]], what: str, remark: 
     )
     where = " ".join([f"{axis}={at}" for axis, at in first.items()])
     message = f"{what} on {'at least ' * facts.counts.truncated}{extent}, first at {where}"
-    values = {sys.intern(name): count for name, count in values.items()}
     return Hit(f"{message}; {remark}" if remark else message, values=values, first=first)
 
 

@@ -1,7 +1,8 @@
 """What rules are asked about: a file, a label as the loss sees it, and a sample."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -14,6 +15,8 @@ SOFT = "between"
 """In class counts: the targets that lie between 0 and 1."""
 
 Bucket = int | str
+Answer = TypeVar("Answer")
+_RECENT_LABELS, _MOST_VALUES = 128, 1 << 16
 
 
 class Reading(Struct, frozen=True, gc=False):
@@ -30,21 +33,50 @@ class Reading(Struct, frozen=True, gc=False):
     """For class counts: each bucket, with the start and end of a stretch of values that fall into it."""
 
 
-def read(facts: Facts, loader: Loader) -> Reading:
-    stored = facts.counts.values if facts.counts else []
-    seen, divisor = loader.see(stored, facts), loader.divisor(facts)
-    fates = [loader.fate(value, divisor) for value in seen]
+class Readings:
+    """Reads labels under one loader. A soft mask has hundreds of values, so each is judged only once."""
 
-    def bucket(value: Number | None, fate: Fate) -> Bucket:
-        if loader.has_ids or fate == "ignored":
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+        self._tables: dict[float, tuple[_Memo[Fate], _Memo[Bucket]]] = {}
+        self._recent: dict[object, Reading] = {}
+
+    def of(self, facts: Facts) -> Reading:
+        assert facts.counts
+        key = facts.counts.packed, facts.counts.code, facts.palette, facts.colored, facts.format
+        if key not in self._recent:
+            if len(self._recent) > _RECENT_LABELS:
+                self._recent.clear()
+            self._recent[key] = self._read(facts.counts.values, facts)
+        return self._recent[key]
+
+    def _read(self, stored: Sequence[Number], facts: Facts) -> Reading:
+        loader = self._loader
+        seen, divisor = loader.see(stored, facts), loader.divisor(facts)
+        if divisor not in self._tables:
+            self._tables[divisor] = _Memo(loader.fate, divisor), _Memo(self._bucket, divisor)
+        fate_of, bucket_of = self._tables[divisor]
+        fates, buckets, start = list(map(fate_of.__getitem__, seen)), [], 0
+        for bucket, stretch in groupby(map(bucket_of.__getitem__, seen)):
+            buckets.append((bucket, start, start := start + len(list(stretch))))
+        return Reading(stored, seen, fates, frozenset(fates), frozenset(seen) - loader.ignored, divisor, buckets)
+
+    def _bucket(self, value: Number | None, divisor: float) -> Bucket:
+        fate = self._loader.fate(value, divisor)
+        if self._loader.has_ids or fate == "ignored":
             return value if isinstance(value, int) else fate
         return fate if fate != "fine" else 0 if value == 0 else 1 if value == divisor else SOFT
 
-    buckets, start = [], 0
-    for key, stretch in groupby(map(bucket, seen, fates)):
-        buckets.append((key, start, start := start + len(list(stretch))))
-    counted = frozenset([value for value, fate in zip(seen, fates, strict=True) if fate != "ignored"])
-    return Reading(stored, seen, fates, frozenset(fates), counted, divisor, buckets)
+
+class _Memo(dict[Number | None, Answer]):
+    def __init__(self, ask: Callable[[Number | None, float], Answer], divisor: float) -> None:
+        self._ask, self._divisor = ask, divisor
+
+    def __missing__(self, value: Number | None) -> Answer:
+        if len(self) > _MOST_VALUES:
+            self.clear()
+        self[value] = answer = self._ask(value, self._divisor)
+        return answer
 
 
 class File(Struct, gc=False):

@@ -48,7 +48,9 @@ class Survey:
         index = len(self.images)
         slim = tuple([facts.slim() for facts in images])
         self.images.append(self._shared.setdefault(slim, slim))
-        labels = tuple([(replace(x.facts.slim(), shape=(), affine=()), self._is_mapped(x)) for x in case.labels])
+        labels = tuple(
+            [(replace(x.facts.slim(), shape=(), affine=()), self.settings.is_mapped(x.path)) for x in case.labels]
+        )
         pattern = Pattern(labels, disabled, case.sample.split == "test")
         self.pattern_of.append(self.patterns.setdefault(pattern, len(self.patterns)))
 
@@ -61,9 +63,6 @@ class Survey:
                 self.duplicates.append((index, earlier, bool(own and other and own != other)))
         for label in case.labels:
             self._count(label)
-
-    def _is_mapped(self, label: Label) -> bool:
-        return self.settings.loader_for(label.path) is self.settings.loader
 
     def _count(self, label: Label) -> None:
         facts, reading = label.facts, label.reading

@@ -5,12 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import msgspec
-
-from labelcheck.facts import Number
 from labelcheck.judge.rules import RULES
 from labelcheck.judge.rules.dataset import learns_nothing
-from labelcheck.judge.subjects import Bucket, Label, read
+from labelcheck.judge.subjects import Bucket, Label, Readings
 from labelcheck.judge.verdicts import Judge, label_hits
 from labelcheck.loader import is_gray
 from labelcheck.settings import Settings
@@ -31,7 +28,7 @@ class Trial:
     learns_nothing: bool = False
     labels: int = 0
     rules: Counter[str] = field(default_factory=Counter)
-    values: Counter[Number] = field(default_factory=Counter)
+    ids: Counter[int] = field(default_factory=Counter)
     """As the loss sees them."""
     colors: Counter[int] = field(default_factory=Counter)
     traits: Counter[str] = field(default_factory=Counter)
@@ -68,14 +65,14 @@ class Trials:
 def _try(judge: Judge, settings: Settings) -> Trial:
     survey, trial = judge.survey, Trial(settings)
     errors = {name for name, rule in RULES.items() if rule.severity_under(settings) == "error"}
-    loaders = {True: settings.loader, False: msgspec.structs.replace(settings.loader, map=None)}
+    readings = {is_mapped: Readings(loader) for is_mapped, loader in settings.loaders.items()}
     weights = Counter(survey.pattern_of)
     buckets: set[Bucket] = set()
     failing = set()
     for pattern, number in survey.patterns.items():
         for facts, is_mapped in pattern.labels:
-            loader = loaders[is_mapped or settings.map != survey.settings.map]
-            label = Label("", facts, settings, read(facts, loader), "test" if pattern.is_test else None)
+            reading = readings[is_mapped or settings.map != survey.settings.map].of(facts)
+            label = Label("", facts, settings, reading, "test" if pattern.is_test else None)
             rules = [name for name, _ in label_hits(label, pattern.disabled)]
             if fails := not errors.isdisjoint(rules):
                 failing.add(number)
@@ -102,11 +99,10 @@ def _gather(trial: Trial, label: Label, rules: list[str], weight: int, *, fails:
         facts.colored and len(stored) > _MANY_COLORS
     )
     is_gray_rgb = facts.colored and is_gray(stored)
-    if label.has_values:
-        for value in set(label.reading.seen):
-            if value is not None and (isinstance(value, int) or len(trial.values) < 1 << 12):
-                trial.values[value] += weight
-    elif facts.colored and not is_busy:
+    if label.has_values and trial.settings.has_ids:
+        for value in {bucket for bucket, _, _ in label.reading.buckets if isinstance(bucket, int)}:
+            trial.ids[value] += weight
+    elif not label.has_values and facts.colored and not is_busy:
         for color in stored:
             trial.colors[int(color)] += weight
     if fails:
@@ -115,6 +111,7 @@ def _gather(trial: Trial, label: Label, rules: list[str], weight: int, *, fails:
             "gray-as-rgb": is_gray_rgb and not facts.alpha_only,
             "colored": facts.colored and not is_gray_rgb,
             "busy": is_busy and not is_gray_rgb,
+            "wide": stored[-1] > 255,
             "jpeg": facts.format == "JPEG",
         }
         for trait, applies in traits.items():

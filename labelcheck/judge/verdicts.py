@@ -8,13 +8,10 @@ from labelcheck.facts import UNSUPPORTED, Facts
 from labelcheck.findings import Finding
 from labelcheck.judge.registry import Hit, each_file, each_label, each_sample, whole_dataset
 from labelcheck.judge.rules import RULES
-from labelcheck.judge.subjects import Case, File, Label, Reading, read
+from labelcheck.judge.subjects import Case, File, Label, Readings
 from labelcheck.judge.survey import Survey
-from labelcheck.loader import Loader
 from labelcheck.samples import Dataset, Sample
 from labelcheck.settings import Settings
-
-_REMEMBERED_READINGS = 512
 
 
 def label_hits(label: Label, disabled: frozenset[str]) -> Iterator[tuple[str, Hit]]:
@@ -40,7 +37,7 @@ class Judge:
             (globs.matcher([pattern], dataset.root, anywhere=True), rules)
             for pattern, rules in settings.per_path_disable
         ]
-        self._readings: dict[object, Reading] = {}
+        self._readings = {is_mapped: Readings(loader) for is_mapped, loader in settings.loaders.items()}
 
     def add(self, sample: Sample, images: Sequence[Facts], labels: Sequence[Facts]) -> None:
         """Samples come in the dataset's order."""
@@ -51,7 +48,7 @@ class Judge:
                 case.images.append(File(path, facts, settings))
         for path, facts in zip(sample.labels, labels, strict=True):
             if self._is_readable(path, facts, sample, disabled):
-                reading = self._reading(facts, settings.loader_for(path))
+                reading = self._readings[settings.is_mapped(path)].of(facts)
                 case.labels.append(Label(path, facts, settings, reading, sample.split))
 
         for file in (*case.images, *case.labels):
@@ -93,15 +90,6 @@ class Judge:
         else:
             self._record(problem.rule, Hit(problem.message), path, sample)
         return False
-
-    def _reading(self, facts: Facts, loader: Loader) -> Reading:
-        assert facts.counts
-        key = facts.counts.packed, facts.counts.code, facts.palette, facts.colored, facts.format, id(loader)
-        if key not in self._readings:
-            if len(self._readings) >= _REMEMBERED_READINGS:
-                self._readings.clear()
-            self._readings[key] = read(facts, loader)
-        return self._readings[key]
 
     def _record(self, rule: str, hit: Hit, path: str | None, sample: Sample | None, *, of_values: bool = False) -> None:
         severity, identity = self._severities[rule], sample.id if sample else None

@@ -14,7 +14,7 @@ from labelcheck.measure import png
 from labelcheck.measure.counting import Counter, run_starts
 from labelcheck.measure.raster import Array
 
-_BAND = 64
+_BAND = 128
 _UP, _AVERAGE = 2, 3
 
 
@@ -30,7 +30,7 @@ def count(plain: png.Plain) -> Counter | None:
             kept = _busy_columns(rows, above)
             pixels = _unfilter(rows.take(kept, axis=1), above[kept])
             columns = kept[1:] - 1
-            above[1:] = pixels[-1].repeat(np.diff(columns, append=width))
+            above[1:] = pixels[-1].repeat(np.concatenate([columns[1:], [width]]) - columns)
             starts = run_starts(pixels.ravel())
             y, x = np.divmod(starts, len(columns))
             counter.add_runs(pixels.ravel()[starts], y * width + columns[x], len(rows) * width)

@@ -24,10 +24,16 @@ from labelcheck.measure import wire
 from labelcheck.measure.jobs import AnyJob, Failed
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from labelcheck.measure.worker import main; main()"
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "TIFFFILE_NUM_THREADS"),
-    "1",
-)
+WORKER_ENVIRONMENT = {
+    # There is a worker for each core already.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    # glibc would hand every large buffer back to the kernel, and faulting it in again is a third of a PNG's time.
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 _TICK_SECONDS = 0.1
 _START_SECONDS = 300
 
@@ -66,7 +72,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | _ONE_THREAD,
+            env=os.environ | WORKER_ENVIRONMENT,
             start_new_session=True,  # Ctrl-C goes to the pool, which ends its workers.
         )
         self.is_ready = False

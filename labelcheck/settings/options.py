@@ -134,17 +134,20 @@ class Settings:
             scale=self.scale,
         )
 
-    def loader_for(self, label: str) -> Loader:
-        """The loader, without a preset's map where the label's name says that it has been applied."""
-        for preset in self.presets:
-            is_mapped = preset.mapped_suffix and stem_of(label).endswith(preset.mapped_suffix)
-            if is_mapped and self.map and self.map.source == preset.settings["map"]:
-                return self._loader_without_map
-        return self.loader
-
     @cached_property
-    def _loader_without_map(self) -> Loader:
-        return replace(self.loader, map=None)
+    def loaders(self) -> dict[bool, Loader]:
+        """With and without the map."""
+        return {True: self.loader, False: replace(self.loader, map=None)}
+
+    def is_mapped(self, label: str) -> bool:
+        """False where the label's name says that a preset's map has been applied to it already."""
+        for preset in self.presets:
+            if preset.mapped_suffix and stem_of(label).endswith(preset.mapped_suffix):
+                return not self.map or self.map.source != preset.settings["map"]
+        return True
+
+    def loader_for(self, label: str) -> Loader:
+        return self.loaders[self.is_mapped(label)]
 
     @cached_property
     def presets(self) -> list[Preset]:

@@ -72,9 +72,11 @@ def non_finite(file: File) -> Hit | None:
     counts = file.facts.counts
     if counts is None or counts.code not in "fd":
         return None
-    offenders = [(i, phrases.number(value)) for i, value in enumerate(counts.values) if not math.isfinite(value)]
-    what = " and ".join(name.replace("nan", "NaN") for _, name in offenders)
-    return spot(file.facts, offenders, what) if offenders else None
+    values = counts.values
+    ends = sorted({0, max(0, len(values) - 2), len(values) - 1})  # Where -inf, inf and NaN sort.
+    names = {index: phrases.number(values[index]) for index in ends if not math.isfinite(values[index])}
+    what = " and ".join(names.values()).replace("nan", "NaN")
+    return spot(file.facts, list(names), names.__getitem__, what) if names else None
 
 
 @each_file.rule("wrong-extension", "warning")

@@ -2,19 +2,21 @@
 
 from labelcheck import phrases
 from labelcheck.judge.registry import Hit, each_label
-from labelcheck.judge.spots import spot
+from labelcheck.judge.spots import FAILS, spot
 from labelcheck.judge.subjects import Label
 from labelcheck.loader import Fate, is_gray
 
 
 def _spot_values(label: Label, fate: Fate, noun: str, remark: str) -> Hit:
-    reading = label.reading
-    found = [(i, seen) for i, seen in enumerate(reading.seen) if reading.fates[i] == fate and seen is not None]
-    values = {seen for _, seen in found}
-    what = f"{noun}{'s' * (len(values) > 1)} {phrases.ranges(values)}"
-    if not label.facts.colored and any(reading.stored[i] != seen for i, seen in found):
-        what += f" (stored as {phrases.ranges(reading.stored[i] for i, _ in found)})"
-    return spot(label.facts, [(i, phrases.number(seen)) for i, seen in found], what, remark)
+    reading, facts = label.reading, label.facts
+    if not (facts.counts and facts.counts.tally):
+        return FAILS
+    offenders = [index for index, each in enumerate(reading.fates) if each == fate]
+    stored, seen = [reading.stored[i] for i in offenders], [reading.seen[i] or 0 for i in offenders]
+    what = f"{noun}{'s' * (seen[0] != seen[-1])} {phrases.ranges(seen)}"
+    if stored != seen and not facts.colored:
+        what += f" (stored as {phrases.ranges(stored)})"
+    return spot(facts, offenders, lambda index: phrases.number(reading.seen[index] or 0), what, remark)
 
 
 def _valid_ids(label: Label) -> str:
@@ -88,9 +90,9 @@ def unknown_color(label: Label) -> Hit | None:
         value = reading.stored[index]
         return f"#{int(value):06x}" if facts.colored else f"grey {phrases.number(value)}"
 
-    offenders = [(i, name(i)) for i, fate in enumerate(reading.fates) if fate == "unknown-color"]
-    names = phrases.listing([text for _, text in offenders], 3)
-    return spot(facts, offenders, f"colour{'s' * (len(offenders) > 1)} {names}", "not in the colour table")
+    offenders = [index for index, fate in enumerate(reading.fates) if fate == "unknown-color"]
+    what = f"colour{'s' * (len(offenders) > 1)} {phrases.listing(list(map(name, offenders)), 3)}"
+    return spot(facts, offenders, name, what, "not in the colour table")
 
 
 @each_label.rule("class-out-of-range", "error")
@@ -162,13 +164,9 @@ def faint_mask(label: Label) -> Hit | None:
     reading = label.reading
     if label.settings.has_ids or reading.divisor < 255 or 1 not in reading.counted or not reading.counted <= {0, 1}:
         return None
-    return _spot_one(
-        label, f"the highest value, so dividing by {phrases.number(reading.divisor)} leaves almost nothing"
-    )
-
-
-def _spot_one(label: Label, remark: str) -> Hit:
-    return spot(label.facts, [(i, "1") for i, seen in enumerate(label.reading.seen) if seen == 1], "value 1", remark)
+    remark = f"it is the highest, so dividing by {phrases.number(reading.divisor)} leaves almost nothing"
+    ones = [index for index, seen in enumerate(reading.seen) if seen == 1]
+    return spot(label.facts, ones, lambda _: "1", "value 1", remark)
 
 
 @each_label.rule("empty-mask", "note", saliency="error", edge="warning")
@@ -208,6 +206,8 @@ def interpolated_label(label: Label) -> Hit | None:
     seams = label.facts.seams
     if not seams or not label.settings.has_ids or label.facts.format == "JPEG":
         return None
-    offenders = [(i, str(value)) for i, value in enumerate(label.reading.stored) if value in seams]
+    stored = label.reading.stored
+    offenders = [index for index, value in enumerate(stored) if value in seams]
     what = f"stored id{'s' * (len(seams) > 1)} {phrases.ranges(seams)}"
-    return spot(label.facts, offenders, what, "only as seams between other ids, as a smooth resize leaves them")
+    remark = "only as seams between other ids, as a smooth resize leaves them"
+    return spot(label.facts, offenders, lambda index: str(stored[index]), what, remark)

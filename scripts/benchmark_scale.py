@@ -1,0 +1,98 @@
+"""Measure how labelcheck scales, on datasets that this script draws in a temporary folder. Linux only.
+
+Usage: python scripts/benchmark_scale.py samples [COUNT...] | huge | hook
+"""
+
+import io
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+LABELCHECK = [sys.executable, "-m", "labelcheck"]
+
+
+def encoded(pixels: np.ndarray, format: str) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, format)
+    return buffer.getvalue()
+
+
+def draw_pairs(root: Path, count: int) -> None:
+    """Soft masks with some 200 values each, and no two alike. The photos differ in a comment."""
+    rng = np.random.default_rng(0)
+    photo = encoded(rng.integers(0, 256, (20, 20, 3), np.uint8), "JPEG")
+    for index in range(count):
+        for folder in ("images", "masks") if index % 10_000 == 0 else ():
+            (root / folder / f"part{index // 10_000}").mkdir(parents=True)
+        name = f"part{index // 10_000}/{index:07d}"
+        (root / f"images/{name}.jpg").write_bytes(photo[:2] + b"\xff\xfe\0\x09%07d" % index + photo[2:])
+        (root / f"masks/{name}.png").write_bytes(encoded(rng.integers(0, 256, (20, 20), np.uint8), "PNG"))
+
+
+def measure(*arguments: object, cwd: Path) -> tuple[float, int]:
+    """The seconds, and the peak memory in bytes of the largest process."""
+    start = time.perf_counter()
+    environment = os.environ | {"LABELCHECK_CACHE_DIR": str(cwd / ".cache")}
+    process = subprocess.Popen([*LABELCHECK, *map(str, arguments)], stdout=subprocess.DEVNULL, cwd=cwd, env=environment)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode > 1:
+        sys.exit(2)
+    return time.perf_counter() - start, usage.ru_maxrss * 1024
+
+
+def samples(scratch: Path, *counts: str) -> None:
+    for count in map(int, counts or ("100000", "1000000")):
+        draw_pairs(root := scratch / str(count), count)
+        for title, flags in {
+            "first scan": ["--task", "saliency"],
+            "cached": ["--task", "saliency"],
+            "cached, all failing": ["--task", "saliency", "--scale", "1"],
+        }.items():
+            seconds, peak = measure("scan", ".", *flags, cwd=root)
+            print(
+                f"{count:,} pairs, {title}: {seconds:.1f} s, {peak / 1e6:.0f} MB, {peak / count:.0f} B each", flush=True
+            )
+
+
+def huge(scratch: Path) -> None:
+    if os.fork() == 0:  # A child's peak starts at its parent's, so the parent must stay small.
+        label = np.random.default_rng(0).integers(0, 19, (96, 96), np.uint8).repeat(200, 0).repeat(200, 1)
+        Image.fromarray(label).save(scratch / "label.png")
+        Image.fromarray(label).save(scratch / "label.tif", compression="tiff_lzw")
+        np.save(scratch / "label.npy", label)
+        os._exit(0)
+    os.wait()
+    for name in ("label.png", "label.tif", "label.npy"):
+        seconds, peak = measure("scan", name, "--classes", 19, "--no-cache", cwd=scratch)
+        print(f"19,200 x 19,200 {name}: {seconds:.1f} s, {peak / 1e6:.0f} MB")
+
+
+def hook(scratch: Path) -> None:
+    roots = [scratch / "20", scratch / "60000"]
+    for root in roots:
+        draw_pairs(root, int(root.name))
+        (root / "labelcheck.toml").write_text('task = "saliency"\n')
+        git = ["git", "-C", root, "-c", "user.name=bench", "-c", "user.email=bench@example.org", "-c", "gc.auto=0"]
+        for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "data"]):
+            subprocess.run([*git, *command], check=True)
+        (root / "masks/part0/0000007.png").write_bytes(encoded(np.full((20, 20), 255, np.uint8), "PNG"))
+        subprocess.run([*git, "add", "masks/part0/0000007.png"], check=True)
+    rounds = [[measure("hook", "masks/part0/0000007.png", "--no-cache", cwd=r)[0] for r in roots] for _ in range(7)]
+    small, large = map(statistics.median, zip(*rounds, strict=True))
+    print(f"one changed mask: {small:.2f} s among 20 pairs, {large:.2f} s among 60,000: {large / small:.2f}x")
+
+
+if __name__ == "__main__":
+    benchmark = {"samples": samples, "huge": huge, "hook": hook}.get("".join(sys.argv[1:2]))
+    if benchmark is None:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        benchmark(Path(folder), *sys.argv[2:])
