@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from struct import calcsize
 from typing import Literal
 
 from msgspec import Struct
@@ -69,11 +70,11 @@ class Counts(Struct, frozen=True, array_like=True, gc=False):
         half = len(self.tally) // 2
         return memoryview(self.tally[index * half : (index + 1) * half]).cast("q")
 
-    def slim(self) -> "Counts":
-        """Just enough to judge the label again under other settings: the values, or of very many the extremes."""
-        if len(self.packed) <= _SLIM_BYTES:
+    def slim(self, ends: int | None) -> "Counts":
+        """Enough to judge the label again under other settings: its values, or of many only some at either end."""
+        end = ends * calcsize(self.code) if ends else _SLIM_BYTES // 2
+        if len(self.packed) <= 2 * end:
             return Counts(self.code, self.packed, truncated=self.truncated)
-        end = _SLIM_BYTES // 2
         return Counts(self.code, self.packed[:end] + self.packed[-end:], truncated=True)
 
 
@@ -114,9 +115,9 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
         """Whether training code would load numbers, and not a picture."""
         return self.format in ("NumPy", "NIfTI", "MATLAB")
 
-    def slim(self) -> "Facts":
+    def slim(self, ends: int | None = None) -> "Facts":
         """Without what is unique to the file, so that many files can share one record."""
-        return replace(self, digest=0, counts=self.counts and self.counts.slim())
+        return replace(self, digest=0, counts=self.counts and self.counts.slim(None if self.colored else ends))
 
 
 class BoxFault(Struct, frozen=True, array_like=True, gc=False):

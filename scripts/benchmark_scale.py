@@ -36,8 +36,8 @@ def draw_pairs(root: Path, count: int) -> None:
         (root / f"masks/{name}.png").write_bytes(encoded(rng.integers(0, 256, (20, 20), np.uint8), "PNG"))
 
 
-def measure(*arguments: object, cwd: Path) -> tuple[float, int]:
-    """The seconds, and the peak memory in bytes of the largest process."""
+def measure(*arguments: object, cwd: Path) -> tuple[float, float, int]:
+    """The seconds on the clock and on all CPUs, and the peak memory in bytes of the largest process."""
     start = time.perf_counter()
     environment = os.environ | {"LABELCHECK_CACHE_DIR": str(cwd / ".cache")}
     process = subprocess.Popen([*LABELCHECK, *map(str, arguments)], stdout=subprocess.DEVNULL, cwd=cwd, env=environment)
@@ -45,7 +45,7 @@ def measure(*arguments: object, cwd: Path) -> tuple[float, int]:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode > 1:
         sys.exit(2)
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
 
 
 def samples(scratch: Path, *counts: str) -> None:
@@ -56,9 +56,9 @@ def samples(scratch: Path, *counts: str) -> None:
             "cached": ["--task", "saliency"],
             "cached, all failing": ["--task", "saliency", "--scale", "1"],
         }.items():
-            seconds, peak = measure("scan", ".", *flags, cwd=root)
+            _, cpu, peak = measure("scan", ".", *flags, cwd=root)
             print(
-                f"{count:,} pairs, {title}: {seconds:.1f} s, {peak / 1e6:.0f} MB, {peak / count:.0f} B each", flush=True
+                f"{count:,} pairs, {title}: {cpu:.0f} CPU s, {peak / 1e6:.0f} MB, {peak / count:.0f} B each", flush=True
             )
 
 
@@ -71,7 +71,7 @@ def huge(scratch: Path) -> None:
         os._exit(0)
     os.wait()
     for name in ("label.png", "label.tif", "label.npy"):
-        seconds, peak = measure("scan", name, "--classes", 19, "--no-cache", cwd=scratch)
+        seconds, _, peak = measure("scan", name, "--classes", 19, "--no-cache", cwd=scratch)
         print(f"19,200 x 19,200 {name}: {seconds:.1f} s, {peak / 1e6:.0f} MB")
 
 

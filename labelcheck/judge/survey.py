@@ -40,6 +40,9 @@ class Survey:
         self.label_kinds: Counter[tuple[str, int]] = Counter()
         """How many labels have each mode and depth."""
         self.sound_labels = 0
+        # Where no table can move a value, a target's verdict under any scale follows from its extremes.
+        is_plain = not (settings.has_ids or settings.colors or settings.map or settings.reduce_zero_label)
+        self._ends = 3 + len(settings.ignored) if is_plain else None
         self._shared: dict[tuple[Facts, ...], tuple[Facts, ...]] = {}
         self._first_with: dict[int, int] = {}
         self._label_hashes = array("q")
@@ -49,7 +52,10 @@ class Survey:
         slim = tuple([facts.slim() for facts in images])
         self.images.append(self._shared.setdefault(slim, slim))
         labels = tuple(
-            [(replace(x.facts.slim(), shape=(), affine=()), self.settings.is_mapped(x.path)) for x in case.labels]
+            [
+                (replace(x.facts.slim(self._ends), shape=(), affine=()), self.settings.is_mapped(x.path))
+                for x in case.labels
+            ]
         )
         pattern = Pattern(labels, disabled, case.sample.split == "test")
         self.pattern_of.append(self.patterns.setdefault(pattern, len(self.patterns)))

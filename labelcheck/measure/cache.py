@@ -17,8 +17,6 @@ _REFRESH_DAYS = 7
 _WRITE_EVERY_SECONDS = 1
 _SCHEMA = """
     PRAGMA auto_vacuum = FULL;
-    PRAGMA synchronous = OFF;
-    PRAGMA cache_size = -32768;
     CREATE TABLE IF NOT EXISTS facts (key INTEGER PRIMARY KEY, seal BLOB, day INTEGER, answer BLOB);
 """
 
@@ -105,7 +103,7 @@ class Cache:
             self._db = sqlite3.connect(self._path, timeout=0.5, check_same_thread=False)
             if not self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
                 self._db.executescript(_SCHEMA)
-            self._db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -32768")
+            self._db.execute("PRAGMA synchronous = OFF")  # The seals catch what a power cut spoils.
         except (sqlite3.Error, OSError) as error:
             self._give_up(error)
             return True
