@@ -18,6 +18,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
+# A comment, though not a colour or a spreadsheet's error; Excel's hint; a Markdown fence.
+_NO_CONTENT = re.compile(r'#(?![0-9a-fA-F]{6}\b|N/A|[A-Z/0]+[!?])|"?sep=.?"?$|```')
 _PADDING = " \t\r\n\ufeff\u00a0\u200b\x1a"
 
 
@@ -68,11 +70,10 @@ def raw_lines(text: str) -> list[str]:
 
 
 def content_lines(text: str) -> Iterator[tuple[int, str]]:
-    """The number and text of each line that is not blank, a comment or Excel's `sep=` hint."""
+    """The number and text of each line that holds data."""
     for number, raw in enumerate(raw_lines(text), 1):
         line = raw.strip(_PADDING)
-        is_comment = line.startswith("#") and not re.match(r"#[0-9a-fA-F]{6}\b", line)
-        if line.strip(",;") and not is_comment and not re.fullmatch('"?sep=.?"?', line):
+        if line.strip(",;") and not _NO_CONTENT.match(line):
             yield number, line
 
 

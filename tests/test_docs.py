@@ -12,7 +12,9 @@ DEMO_FLAGS = ("--classes", 19, "--ignore", 255)
 
 
 def snippet(name):
-    return re.search(rf"<!-- snippet: {name} -->\n```python\n(.*?)```", (PROJECT / "docs/repair.md").read_text(), re.S)[1]
+    return re.search(rf"<!-- snippet: {name} -->\n```python\n(.*?)```", (PROJECT / "docs/repair.md").read_text(), re.S)[
+        1
+    ]
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ def test_the_page_works_in_a_browser(data, tmp_path):
     command = [BROWSER, *flags.split(), "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
     command += [f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
     dom = subprocess.run([*command, "--dump-dom", probe.as_uri()], capture_output=True, text=True, timeout=120).stdout
-    assert "<title>3,1,2,4,4</title>" in dom and "&lt;img src=x" in dom
+    assert "<title>3,1,2,5,5</title>" in dom and "&lt;img src=x" in dom
 
 
 def test_one_stray_pixel_in_a_large_label_is_visible(data):

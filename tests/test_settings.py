@@ -122,7 +122,16 @@ def test_colour_tables_as_people_save_them(content):
     assert load_colors(str(put(Path("table"), content)), Path()).ids == {0: 0, 0xFA3253: 1}
 
 
-@pytest.mark.parametrize("content", ["from;to\n7;0\n-1;255", "7 0\n-1 255", '{"7": 0, "-1": 255}', "[[7,0],[-1,255]]"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ids\nto;from\n0;7\n255;-1",
+        "7.0e+00 0.0\n-1.0 2.55e+02",
+        "7 0\n-1 255",
+        '{"7": 0, "-1": 255}',
+        "[[7,0],[-1,255]]",
+    ],
+)
 def test_id_maps_as_people_save_them(content):
     assert load_map(str(put(Path("table"), content)), Path()).ids == {7: 0, -1: 255}
 
@@ -132,6 +141,8 @@ def test_id_maps_as_people_save_them(content):
     [
         (load_colors, "a,0,0,0\nb,0,300,0", "line 2: expected a colour"),
         (load_colors, "a,1,2,3\nb,1,2,3", "line 2: colour #010203 is given twice"),
+        (load_colors, "a:0,x,0::\nb:1,2,3::", "line 1: expected a colour"),
+        (load_map, "1.000;2", "line 1"),
         (load_colors, "", "holds no entries"),
         (load_map, "1,2\n3,x", "line 2: expected two whole numbers"),
         (load_map, '{"1": ', "not valid JSON"),

@@ -21,7 +21,7 @@ SPELLINGS = {
     "label first": "".join(f"{label},{image}\n" for image, label in ROWS).encode(),
     "foreign paths": "".join(f"/mnt/x/{image}\t/mnt/x/{label}\n" for image, label in ROWS).encode(),
     "windows paths": "".join(f"C:/x/{image};C:/x/{label}\n" for image, label in ROWS).replace("/", "\\").encode(),
-    "quoted csv": "".join([",image,mask\n", *(f'{i},"{a}","{b}"\n' for i, (a, b) in enumerate(ROWS))]).encode(),
+    "quoted csv": "".join(["Export\n,image,mask\n", *(f'{i},"{a}","{b}"\n' for i, (a, b) in enumerate(ROWS))]).encode(),
     "json pairs": json.dumps(ROWS, indent=1).encode(),
     "json records": json.dumps([{"label": label, "image": image} for image, label in ROWS]).encode(),
     "json lines": "".join(json.dumps({"img": image, "seg": label}) + "\n" for image, label in ROWS).encode(),

@@ -45,7 +45,7 @@ def show(
             terminal.tell(f"{file}: {facts.problem.rule}: {facts.problem.message}")
             raise typer.Exit(1)
         location = os.fsencode(source.store.locate(name))
-        job = Draw(location, settings.view, settings.max_pixels, settings.loader_for(name), None, _PICTURE_SIDE)
+        job = Draw(location, settings.view, settings.max_pixels, settings.loader_for(name), b"", _PICTURE_SIDE)
         (drawing,) = measurer.run([job], Drawing)
 
     header = next(each for each in (facts, *others) if not each.problem)

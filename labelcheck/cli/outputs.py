@@ -98,13 +98,20 @@ def _page(report: Report, measurer: Measurer) -> str:
 
     cards, settings = page.choose_cards(report), report.settings
 
-    def job(label: str, images: tuple[str, ...]) -> Draw:
-        label_path, *photos = (os.fsencode(report.dataset.store.locate(path)) for path in (label, *images))
-        photo = photos[0] if photos else None
-        return Draw(label_path, settings.view, settings.max_pixels, settings.loader_for(label), photo, _PICTURE_SIDE)
+    def located(path: str | None) -> bytes:
+        return os.fsencode(report.dataset.store.locate(path)) if path else b""
 
-    drawn = [card for card in cards if card.label]
-    jobs = (job(card.label or "", card.sample.images) for card in drawn)
-    for card, drawing in zip(drawn, measurer.run(jobs, Drawing), strict=True):
+    jobs = (
+        Draw(
+            located(card.label),
+            settings.view,
+            settings.max_pixels,
+            settings.loader_for(card.label or ""),
+            located(next(iter(card.sample.images), None)),
+            _PICTURE_SIDE,
+        )
+        for card in cards
+    )
+    for card, drawing in zip(cards, measurer.run(jobs, Drawing), strict=True):
         card.drawing = drawing
     return page.render(report, cards)

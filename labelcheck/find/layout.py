@@ -55,7 +55,7 @@ def describe_pairings(samples: Iterable[Sample], group_of: Mapping[str, Group]) 
 
     lines: dict[object, list[Sample]] = defaultdict(list)
     for sample in samples:
-        if sample.images or sample.labels:
+        if sample.is_pair or not sample.missing:
             image = group_of[sample.images[0]] if sample.images else None
             lines[line_of(image, *[group_of[label] for label in sample.labels[:4]])].append(sample)
     pairings = []

@@ -73,6 +73,9 @@ def parse_list(data: bytes, name: str, folder: str | None) -> ListFile:
     for raw in textfile.raw_lines(text):
         starts.append(starts[-1] + len(raw))
     lines = list(textfile.content_lines(text))
+    has_path = [bool(_PATH.search(line)) for _, line in lines[:50]]
+    if 2 * sum(has_path) >= len(has_path) > 0:
+        lines = lines[max(0, has_path.index(True) - 1) :]  # Without a title above the header.
     delimiter = next((mark for mark in "\t;,|" if sum(mark in line for _, line in lines) > 0.9 * len(lines)), None)
     header = _header(lines, delimiter)
     rows = []
@@ -94,8 +97,8 @@ def _header(lines: list[tuple[int, str]], delimiter: str | None) -> list[str]:
     others_are_paths = len(lines) > 1 and bool(_PATH.search(lines[1][1]))
     is_heading = [set(words_in(cell)) <= _HEADINGS and not re.search(r"\d", cell) for cell in cells]
     if delimiter:
-        return cells if any(filter(None, is_heading)) and (others_are_paths or not re.search(r"\d", first)) else []
-    return cells if all(is_heading) else []
+        return cells if others_are_paths or (any(is_heading) and not re.search(r"\d", first)) else []
+    return cells if all(is_heading) or others_are_paths else []
 
 
 def _row(line: int, start: int, end: int, cells: list[str], whole: str, split: str | None = None) -> Row:

@@ -1,10 +1,9 @@
 """Paint a label so that a person can see it: over its photo, with the offending pixels marked."""
 
-import colorsys
 import io
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from labelcheck import phrases
 from labelcheck.facts import Number
@@ -17,21 +16,30 @@ from labelcheck.measure.sources import open_source
 
 _ALARM = (255, 0, 255)
 _IGNORED = (235, 235, 235)
+# Far from each other, and from the alarm's magenta. Ids past the end get darker shades.
+_COLORS = bytes.fromhex(
+    "e5b800 d9622b 2fa84f 1f5fd0 f2e9a0 a0522d 00c2c2 8fdc3c 13684a 7cc0ff c81e1e ffb08a 3a3ab8 8a8a20 a8f0d0 5f7f95"
+)
 _ZOOM_PIXELS, _ZOOM_FACTOR = 25, 8
 _LEGEND_ENTRIES = 40
 
 
 def draw(job: Draw, budget: Budget) -> Drawing:
-    with open_source(job.path) as file:
-        raster = open_raster(file, format_of(file, job.path), job.view, budget)
-        places, _, seen, fates, divisor = see_pixels(raster, job.loader)
+    photo = _photo(job.photo, budget) if job.photo else None
+    try:
+        with open_source(job.path) as file:
+            raster = open_raster(file, format_of(file, job.path), job.view, budget)
+            places, _, seen, fates, divisor = see_pixels(raster, job.loader)
+    except (Refusal, OSError):
+        if photo is None:
+            raise
+        return Drawing(overview=_encode(ImageOps.contain(photo, (job.side, job.side)), "JPEG"))
     white = 0 if job.loader.has_ids else divisor
     colors = np.array([_color(value, fate, white) for value, fate in zip(seen, fates, strict=True)], np.uint8)
     is_bad = np.array([fate not in HARMLESS for fate in fates])
     legend = _legend(seen, colors, np.bincount(places.ravel(), minlength=len(seen)), is_bad)
 
     plane = _telling_plane(places, raster, is_bad)
-    photo = _photo(job.photo, budget) if job.photo else None
     overview = _overview(plane, colors, is_bad, photo, job.side)
     zoom = b""
     if (bad := is_bad[plane]).any():
@@ -51,9 +59,8 @@ def _color(value: Number | None, fate: Fate, white: float) -> tuple[int, ...]:
         return (round(255 * value / white),) * 3
     if value == 0:
         return 30, 30, 40
-    # Golden-ratio steps keep neighbouring ids apart. The hues stop short of the alarm's magenta.
-    rgb = colorsys.hsv_to_rgb(value * 0.618034 % 1 * 0.72, 0.85 - value % 3 * 0.2, 0.95 - value % 2 * 0.25)
-    return tuple(round(255 * part) for part in rgb)
+    turn, place = divmod(int(value) - 1, len(_COLORS) // 3)
+    return tuple(round(part * (1 - 0.17 * (turn % 4))) for part in _COLORS[3 * place : 3 * place + 3])
 
 
 def _legend(seen: list[Number | None], colors: Array, pixels: Array, is_bad: Array) -> tuple[Swatch, ...]:
@@ -108,7 +115,7 @@ def _overview(plane: Array, colors: Array, is_bad: Array, photo: Image.Image | N
         photo = photo.resize((max(1, round(photo.width * scale)), max(1, round(photo.height * scale))))
         canvas = Image.new("RGB", (max(size[0], photo.width), max(size[1], photo.height)), "#808080")
         canvas.paste(photo)
-        canvas.paste(picture, mask=Image.new("L", size, 125))
+        canvas.paste(picture, mask=Image.new("L", size, 140))
         picture = canvas
     # Shrinking must not lose a lone bad pixel, so each one marks the cell that it falls in.
     marks = is_bad[plane[np.ix_(rows, columns)]]

@@ -17,10 +17,10 @@ class Measure(Job, frozen=True):
 
 
 class Draw(Job, frozen=True):
-    """Paint a label, over its photo if there is one. Answered with `Drawing`."""
+    """Paint a label over its photo. Either path may be empty. Answered with `Drawing`."""
 
     loader: Loader
-    photo: bytes | None
+    photo: bytes
     side: int
 
 

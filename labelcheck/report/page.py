@@ -51,7 +51,7 @@ def choose_cards(report: Report) -> list[Card]:
 
 
 def render(report: Report, cards: Sequence[Card]) -> str:
-    cards = list(_within(cards))
+    cards = sorted(_within(cards), key=lambda card: not (card.drawing and card.drawing.zoom))
     on_cards = {card.sample.id for card in cards}
     groups = summary.by_rule(report.findings)
     others = summary.in_turns([[f for f in islice(group, 20_000) if f.sample not in on_cards] for group in groups])

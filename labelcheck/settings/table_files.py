@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ from labelcheck import textfile
 from labelcheck.errors import LabelcheckError
 from labelcheck.settings.tables import COLORS, MAPS, Table
 
-_INTEGER = re.compile(r"[-+]?[0-9]{1,18}(\.0*)?")
+# As NumPy and spreadsheets write whole numbers too. `1.000` could be a thousand.
+_INTEGER = re.compile(r"[-+]?[0-9]{1,15}(\.(?![0-9]{3}$)[0-9]*([eE][-+]?[0-9]{1,2})?)?")
 _HEX = re.compile(r"(?:#|0x)?([0-9a-f]{6})", re.IGNORECASE)
 _ID_HEADINGS = ("trainid", "id", "classid", "labelid", "index", "pixelvalue", "value")
+_NEW_ID = re.compile("to$|new|train|target|dst|dest|mapped")
 _Row = tuple[str, list[str]]
 """Where a row is, for messages, and its cells."""
 
@@ -75,16 +78,20 @@ def _json_rows(document: Any, name: str) -> Iterator[_Row]:
 
 
 def _integer(cell: str) -> int | None:
-    return int(cell.partition(".")[0]) if _INTEGER.fullmatch(cell.strip()) else None
+    return int(float(cell)) if _INTEGER.fullmatch(cell.strip()) and float(cell).is_integer() else None
 
 
 def _split_header(rows: list[_Row], source: str) -> tuple[list[str], list[_Row]]:
-    has_header = rows and not any(_integer(cell) is not None or _HEX.fullmatch(cell.strip()) for cell in rows[0][1])
-    header = [re.sub("[^a-z]", "", cell.lower()) for cell in rows[0][1]] if has_header else []
-    body = [row for row in rows if not has_header or row[1] != rows[0][1]]
+    """The header is the last of the leading rows without a number. Any before it are a title."""
+
+    def is_words(row: _Row) -> bool:
+        return not any(re.search(r"(?<![A-Za-z])\d", cell) or _HEX.fullmatch(cell.strip()) for cell in row[1])
+
+    leading = list(takewhile(is_words, rows))
+    body = [row for row in rows[len(leading) :] if not leading or row[1] != leading[-1][1]]
     if not body:
         raise LabelcheckError(f"{source} holds no entries")
-    return header, body
+    return [re.sub("[^a-z]", "", cell.lower()) for cell in leading[-1][1]] if leading else [], body
 
 
 def _enter(ids: dict[int, int], key: int, value: int, where: str, shown: str) -> None:
@@ -94,8 +101,12 @@ def _enter(ids: dict[int, int], key: int, value: int, where: str, shown: str) ->
 
 def parse_map(rows: list[_Row], source: str) -> Table:
     ids: dict[int, int] = {}
-    for where, cells in _split_header(rows, source)[1]:
+    header, body = _split_header(rows, source)
+    for where, cells in body:
         numbers = [value for value in map(_integer, cells) if value is not None]
+        titles = [title for title, cell in zip(header, cells, strict=False) if _integer(cell) is not None]
+        if titles and _NEW_ID.match(titles[0]) and not _NEW_ID.match(titles[-1]):
+            numbers.reverse()
         if len(numbers) != 2:
             raise LabelcheckError(f"{where}: expected two whole numbers, the stored value and its id")
         _enter(ids, numbers[0], numbers[1], where, f"value {numbers[0]}")
