@@ -23,9 +23,15 @@ Id = tuple[str, ...]
 Context = tuple[tuple[str, ...], ...]
 """The tokens of each part of the path that has any."""
 
+_Alike = dict[tuple[str, ...], dict[tuple[str, str, Role | None, int], list[tuple[str, Id]]]]
+"""Paths and their numbers: by the text between the numbers, then by folder, format, given role and slot."""
+
 _split_numbers = re.compile(r"0*(\d+)").split
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NUMBER_IS_A_WORD = re.compile(r"(st|nd|rd|th)(?![a-z]{3})|bit")
+_CHUNKS = re.compile(r"[^\W_]+")
+_HASH_LENGTH = 8
+_SYSTEMATIC = 0.05
 _FREQUENT = 3
 _FEW_STEMS = 8
 _FEW_TAGS = 3
@@ -95,14 +101,22 @@ def words_in(text: str) -> list[str]:
     return [word for letters in _LETTERS.findall(folded(text)) for word in words.split_word(letters)]
 
 
+def _tokens_of(chunk: str) -> list[str]:
+    """A hash stays whole, so that the `gt` in `4fgt9a01` is no word."""
+    parts = _split_numbers(chunk)
+    tokens = [token for i, part in enumerate(parts) for token in ([part] if i % 2 else words_in(part))]
+    is_hash = len(chunk) >= _HASH_LENGTH and sum(map(bool, parts)) > 2
+    is_telling = any(len(token) > 3 and (token in words.ROLE or token in words.SPLITS) for token in tokens)
+    return [chunk] if is_hash and not is_telling else tokens
+
+
 @lru_cache(1 << 12)
 def read_folder(folder: str) -> _Folder:
     if not folder:
         return _Folder((), (), None)
     parent, _, name = folder.rpartition("/")
     above = read_folder(parent)
-    parts = _split_numbers(folded(name))
-    tokens = [token for i, part in enumerate(parts) for token in ([part] if i % 2 else words_in(part))]
+    tokens = [token for chunk in _CHUNKS.findall(folded(name)) for token in _tokens_of(chunk)]
     roles = tuple(token for token in tokens if token in words.ROLE)
     splits = [words.FOLDER_SPLITS[token] for token in tokens if token in words.FOLDER_SPLITS]
     context = tuple(token for token in tokens if token not in words.ROLE and token not in words.FOLDER_SPLITS)
@@ -112,7 +126,7 @@ def read_folder(folder: str) -> _Folder:
 
 def group_files(paths: Iterable[str], told: Mapping[str, tuple[Role, int]]) -> list[Group]:
     """`told` holds the role and slot that the user has given to some paths."""
-    alike: dict[tuple[str, ...], dict[tuple[str, str, Role | None, int], list[tuple[str, Id]]]] = {}
+    alike: _Alike = {}
     for path in paths:
         given, slot = told.get(path, (None, 0))
         folder, _, name = path.rpartition("/")
@@ -121,16 +135,11 @@ def group_files(paths: Iterable[str], told: Mapping[str, tuple[Role, int]]) -> l
         places = alike.setdefault(tuple(parts[::2]), {})
         places.setdefault((folder, FORMATS.get(extension, extension), given, slot), []).append((path, (*parts[1::2],)))
 
-    sizes = {template: max(map(len, places.values())) for template, places in alike.items()}
-    frequency: Counter[str] = Counter()
-    for template, size in sizes.items():
-        frequency.update(dict.fromkeys(words_in(" ".join(template)), size))
-    threshold = _FREQUENT if sum(sizes.values()) > _FEW_STEMS else 1
-
+    frequent, roles = _vocabulary(alike)
     groups: dict[object, dict[str, Group]] = defaultdict(dict)
     for template, places in alike.items():
         numbers = [numbers for files in places.values() for _, numbers in files]
-        plan = _plan(template, numbers, {word for word in words_in(" ".join(template)) if frequency[word] >= threshold})
+        plan = _plan(template, numbers, frequent, roles)
         for (folder, format, given, slot), files in places.items():
             for tags, members in _by_tags(files, plan):
                 formats = groups[folder, plan.words, plan.context, plan.split, tags, given, slot]
@@ -141,7 +150,29 @@ def group_files(paths: Iterable[str], told: Mapping[str, tuple[Role, int]]) -> l
     return _tell_twins_apart(groups.values())
 
 
-def _plan(template: Sequence[str], numbers: list[Id], frequent: set[str]) -> _Plan:
+def _vocabulary(alike: _Alike) -> tuple[set[str], set[str]]:
+    """The words that are context, and not part of an id; and the role words that are there by design.
+
+    Among thousands of free-form names, a few hold `mask` or `photo` by chance.
+    """
+    stems: Counter[str] = Counter()
+    files: Counter[str] = Counter()
+    with_role: Counter[tuple[str, str]] = Counter()
+    for template, places in alike.items():
+        found = set(words_in(" ".join(template)))
+        stems.update(dict.fromkeys([*found, ""], max(map(len, places.values()))))
+        for (folder, *_), members in places.items():
+            files[folder] += len(members)
+            for word in found & words.ROLE:
+                with_role[folder, word] += len(members)
+    threshold = _FREQUENT if stems[""] > _FEW_STEMS else 1
+    return (
+        {word for word, count in stems.items() if count >= threshold},
+        {word for (folder, word), count in with_role.items() if count >= _SYSTEMATIC * files[folder]},
+    )
+
+
+def _plan(template: Sequence[str], numbers: list[Id], frequent: set[str], role_words: set[str]) -> _Plan:
     roles, context = [], []
     rare: list[str] = []
     tags: list[int] = []
@@ -157,7 +188,7 @@ def _plan(template: Sequence[str], numbers: list[Id], frequent: set[str]) -> _Pl
             rare.append(text)  # Letters amid digits, as in a hash.
             continue
         for word in found:
-            if word in words.ROLE:
+            if word in role_words:
                 roles.append(word)
             elif word in words.SPLITS:
                 split = words.SPLITS[word]
@@ -248,6 +279,11 @@ def loosened(groups: Iterable[Group]) -> Iterator[Group]:
 def shelve(groups: Sequence[Group]) -> None:
     sizes: Counter[object] = Counter()
     for group in groups:
+        sizes[group.folder] += len(group.files)
+        sizes[group.folder, group.suffix] += len(group.files)
+    for group in groups:
+        if sizes[group.folder, group.suffix] < _SYSTEMATIC * sizes[group.folder]:
+            group.suffix = ()
         sizes[group.folder, group.kind, group.suffix] += len(group.files)
     for group in groups:
         own = group.folder, group.kind, group.suffix

@@ -25,13 +25,16 @@ class Pairs:
         """Files whose partner has gone to a better set, with the role that they sought."""
         self.slots: dict[str, int] = {}
         """Of each label that is not in the first slot."""
-        self.kinds: set[Kind] = set()
+        self.kinds: set[tuple[Kind, Role]] = set()
 
     def __contains__(self, path: str) -> bool:
         return path in self.by_image or path in self.by_label or path in self.twins
 
     def samples(self) -> Iterable[Sample]:
         return (sample for path, sample in self.by_image.items() if sample.images[0] == path)
+
+    def has_played(self, kind: Kind, role: Role) -> bool:
+        return (kind, role) in self.kinds or (kind._replace(look=None), role) in self.kinds
 
     def add(self, match: Match, slot: int = 0) -> Sample:
         sample = self.by_image.get(match.image)
@@ -85,11 +88,11 @@ def pair_up(groups: list[Group], pairs: Pairs, glance: roles.Glance, *, edges: b
 
     def fits(image: Kind, label: Kind) -> bool:
         # Two orphans of kinds that have paired elsewhere are no pair.
-        is_new = image not in pairs.kinds or label not in pairs.kinds
+        is_new = not (pairs.has_played(image, "image") and pairs.has_played(label, "label"))
         return is_new and (roles.by_names(image, label) or roles.by_looks(image, label))
 
     if _share_ids(rest := _untouched(groups, pairs)):
-        roles.add_looks((group for group in rest if group.kind not in pairs.kinds), glance)
+        roles.add_looks(rest, glance)
         shelve(groups)
         plain = [group for group in rest if not roles.LAST_RESORT.intersection(group.kind.words)]
         claim(_links(plain, rest, fits, must_cover=True))
@@ -102,6 +105,11 @@ def pair_up(groups: list[Group], pairs: Pairs, glance: roles.Glance, *, edges: b
     claim([link for link in _links(rest, rest, fits, must_cover=True, heed_context=False) if len(link.matches) > 2])
     rest = _untouched(groups, pairs)
     claim(_links(rest, [group for group in rest if roles.looks_the_part(group.kind)], roles.as_last_resort))
+
+    for group in _untouched(groups, pairs):  # Orphans rejoin their kind.
+        if any((plain_kind := group.kind._replace(look=None), role) in pairs.kinds for role in ("image", "label")):
+            group.kind = plain_kind
+    shelve(groups)
 
 
 def _beat_last_resorts(groups: list[Group], pairs: Pairs) -> None:
@@ -182,7 +190,7 @@ def _claim(link: Link, pairs: Pairs) -> None:
     slot = link.label.kind.slot
     free = [match for match in link.matches if not pairs.conflicts(match, slot)]
     if 2 * len(free) > len(link.matches):
-        pairs.kinds |= {link.image.kind, link.label.kind}
+        pairs.kinds |= {(link.image.kind, "image"), (link.label.kind, "label")}
         for match in free:
             pairs.add(match, slot)
     elif 2 * sum(match.image in pairs for match in link.matches) >= len(link.matches):
