@@ -16,7 +16,10 @@ def number(value: Number) -> str:
     """A value with the digits that tell it from its neighbours, also in float32."""
     if isinstance(value, int):
         return str(value)
-    return str(int(value)) if value.is_integer() and abs(value) < 1e15 else f"{value:.8g}"
+    if value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    short = f"{value:.8g}"
+    return repr(value) if short.lstrip("-").isdecimal() else short
 
 
 def listing(items: Sequence[str], limit: int = 6) -> str:

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import tomli_w
 
 from labelcheck.discovery import Source, discover
 from labelcheck.errors import LabelcheckError
+from labelcheck.find.words import SPLITS
 from labelcheck.measure.stream import Measurer
 from labelcheck.samples import Dataset
 from labelcheck.settings import Settings
@@ -28,7 +29,7 @@ _WIDENINGS: tuple[Callable[[str], str], ...] = (
 
 def config_text(values: Mapping[str, Any]) -> bytes:
     lines = []
-    for key, value in values.items():
+    for key, value in sorted(values.items(), key=lambda item: isinstance(item[1], dict)):  # Tables go last.
         if isinstance(value, list):  # On one line.
             value = ", ".join(tomli_w.dumps({"x": item}).removeprefix("x = ").strip() for item in value)
             lines.append(f"{key} = [{value}]\n")
@@ -40,12 +41,15 @@ def config_text(values: Mapping[str, Any]) -> bytes:
         raise LabelcheckError("a path is not valid UTF-8, so it cannot be written to a config") from None
 
 
-def relative_globs(settings: Settings, root: str) -> dict[str, list[str]]:
-    def relative(patterns: Iterable[str], base: str) -> list[str]:
-        return [os.path.relpath(pattern, base) if os.path.isabs(pattern) else pattern for pattern in patterns]
+def relative_glob(pattern: str, root: str) -> str:
+    return os.path.relpath(pattern, glob.escape(root)) if os.path.isabs(pattern) else pattern
 
-    found = {name: relative(getattr(settings, name), glob.escape(root)) for name in ("images", "labels", "exclude")}
-    found["split-file"] = relative(settings.split_file, root)
+
+def relative_globs(settings: Settings, root: str) -> dict[str, list[str]]:
+    found = {
+        name: [relative_glob(g, root) for g in getattr(settings, name)] for name in ("images", "labels", "exclude")
+    }
+    found["split-file"] = [os.path.relpath(path, root) for path in settings.split_file]
     return {name: patterns for name, patterns in found.items() if patterns}
 
 
@@ -61,6 +65,11 @@ def pinned_flags(flags: Mapping[str, Any], settings: Settings, root: str) -> dic
     return values | relative_globs(settings, root)
 
 
+def _for_any_split(pattern: str) -> str:
+    parts = re.sub(r"\{[^{}]*\}", "*", pattern).split("/")
+    return "/".join("*" if part.lower() in SPLITS else part for part in parts)
+
+
 def pinned_layout(source: Source, dataset: Dataset, measurer: Measurer) -> dict[str, list[str]]:
     """The widest globs, so that new files match them too, which give the same samples. Empty if there are none."""
     found = {
@@ -69,7 +78,7 @@ def pinned_layout(source: Source, dataset: Dataset, measurer: Measurer) -> dict[
     }
     for widen in _WIDENINGS:
         layout = {
-            name: list(dict.fromkeys(widen(re.sub(r"\{[^{}]*\}", "*", pattern)) for pattern in patterns))
+            name: list(dict.fromkeys(widen(_for_any_split(pattern)) for pattern in patterns))
             for name, patterns in found.items()
             if patterns
         }

@@ -17,6 +17,9 @@ CASES = {
     "cityscapes-label-ids": (of(*RAW_CITYSCAPES), "--classes 19", "--map cityscapes --ignore 255"),
     "binary-255": (binary, "--classes 2", "--map 255=1"),
     "binary-255 ignored": (binary, "--classes 2 --ignore 255", "--map 255=1"),
+    "binary-255 mixed": (lambda s: binary(s) // (255 if s % 2 else 1), "--classes 2", "--map 255=1"),
+    "sparse-ids ignored": (of(0, 128, 255), "--classes 3 --ignore 255", "--map 128=1,255=2"),
+    "unmapped-ignore beside 1": (of(0, 1, 255), "--classes 2", "--ignore 255"),
     "unmapped-ignore": (stripes, "--classes 4", "--ignore 255"),
     "unmapped-ignore second": (of(0, 1, 254, 255), "--classes 2 --ignore 255", "--ignore 255,254"),
     "one-based-ids": (of(1, 2, 3), "--classes 3", "--reduce-zero-label"),
@@ -81,12 +84,15 @@ def test_a_few_raw_files_do_not_get_the_rest_mapped(data):
     pairs(data, of(0, 5, 7, 18), count=20)
     pairs(data, of(*RAW_CITYSCAPES), count=2)
     assert scan(data, classes=19, ignore=255).diagnoses == []
+    (diagnosis,) = scan(pairs(data, of(*RAW_CITYSCAPES), count=6), classes=19, ignore=255).diagnoses
+    assert (diagnosis.cause, diagnosis.flags) == ("cityscapes-label-ids", [])
 
 
 @pytest.mark.parametrize(
     ("cause", "label", "name"),
     [
         ("jpeg-noise", lambda seed: dotted(binary(seed), 255), "{}.jpg"),
+        ("other-resolution", lambda seed: stripes(seed, (0, 1))[::2], "{}.png"),
         ("not-a-mask", photo, "{}.png"),
         ("lfs-not-pulled", lambda _: LFS_POINTER, "{}.png"),
         (

@@ -91,6 +91,13 @@ def test_soft_targets_keep_their_values(data):
     assert contents(OUT / "masks") == contents(data / "masks")
 
 
+def test_a_copy_of_a_part_holds_no_unconverted_labels(data):
+    put(pairs(data, count=4) / "train.txt", "0\n1\n")
+    put(data / "labelcheck.toml", '[severity]\nabsent-class = "note"')
+    assert "4 pictures outside" in fix(data, *FOUR, "--map", "3=2", "--split-file", "train.txt").stdout
+    assert contents(OUT / "masks").keys() == {"0.png", "1.png"} and run("scan", OUT, "--strict").returncode == 0
+
+
 def test_the_output_must_be_new_and_apart(data):
     put(OUT / "mine.txt", "x")
     for output in (OUT, pairs(data, count=2), data / "copy", data.parent):

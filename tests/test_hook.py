@@ -100,6 +100,13 @@ def test_a_deleted_sample_that_is_still_listed(repo):
     commit_all(repo)
     git(repo, "rm", "images/2.jpg", "masks/2.png")
     assert "train.txt (line 2)" in staged(repo).stdout
+    git(repo, "rm", "images/3.jpg", "masks/3.png")
+    assert "train.txt (line 3)" in staged(repo).stdout
+
+
+def test_a_whole_dataset_may_go(repo):
+    git(repo, "rm", "-r", "images", "masks", "labelcheck.toml")
+    assert run("hook", cwd=repo).returncode == 0
 
 
 def test_each_dataset_has_its_own_config(data):

@@ -105,7 +105,11 @@ def test_most_of_a_dataset_needs_force(data):
 def test_apply_names_the_split_files_to_filter(scanned):
     put(scanned / "train.txt", "1\n3\n")
     put(scanned / "val.txt", "2\n")
+    (scanned / "images/8.jpg").unlink()
+    (scanned / "images/8.jpg").symlink_to("3.jpg")
+    assert run("quarantine", "filter", LIST, scanned / "train.txt", "--output", scanned / "val.txt").returncode == 2
     warning = run(*APPLY).stderr
+    assert "restored: images/8.jpg" in warning
     assert "train.txt still names 1" in warning and "val.txt" not in warning
 
 

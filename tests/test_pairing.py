@@ -118,7 +118,13 @@ LAYOUTS = [
     ("train/aug_data/0.0_{frame}_0/{clip}.jpg", "train/aug_gt/0.0_{frame}_0/{clip}.png"),
     ("images/{i}_training.tif", "1st_manual/{i}_manual1.gif", "2nd_manual/{i}_manual2.gif", "mask/{i}_mask.gif"),
     ("Image_{i:02d}L.jpg", "Image_{i:02d}L_1stHO.png", "Image_{i:02d}L_2ndHO.png"),
-    ("stare-images/im{i:04d}.ppm", "labels-ah/im{i:04d}.ah.ppm", "labels-vk/im{i:04d}.vk.ppm"),
+    ("stare-images/im{i:04d}.ppm", "labels-ah/im{i:04d}.ah.ppm"),
+    ("img/{i}.jpg", "masks_machine/{i}.png", "masks_human/{i}.png"),
+    ("images/{hash}.jpg", "labels/sem_seg/masks/{hash}.png", "labels/pan_seg/bitmasks/{hash}.png"),
+    ("leftImg8bit/{i}_leftImg8bit.png", "gt/{i}_gtCoarse_labelIds.png", "gt/{i}_gtCoarse_color.png"),
+    ("leftImg8bit/{i}_leftImg8bit.png", "gt/{i}_labellevel3Ids.png", "gt/{i}_instancelevel3Ids.png"),
+    ("images/P{i}.png", "Semantic_masks/P{i}_instance_color_RGB.png", "Instance_masks/P{i}_instance_id_RGB.png"),
+    ("RGB/{i}.jpg", "Label/{i}.png", "ColoredLabel/{i}.png", "HHA/{i}.jpg"),
     ("images/{i:02d}_dr.JPG", "manual1/{i:02d}_dr.tif", "mask/{i:02d}_dr_mask.tif"),
     ("ISIC2018_Task1-2_Training_Input/ISIC_{i}.jpg", "ISIC2018_Task1_Training_GroundTruth/ISIC_{i}_segmentation.png"),
     ("CXR_png/CHNCXR_{i:04d}_0.png", "masks/CHNCXR_{i:04d}_0_mask.png"),
@@ -171,6 +177,8 @@ def test_channels_form_one_sample(channels, label):
     images = [path for pattern in channels for path in spell(pattern)]
     dataset = find(images, spell(label))
     assert [len(sample.images) for sample in dataset.samples] == [len(channels)] * N
+    dataset = find(images, spell(label)[1:])
+    assert [len(sample.images) for sample in dataset.samples] == [len(channels)] * N and len(missing_of(dataset)) == 1
     for gone in (images[2], images[-1]):
         dataset = find([path for path in images if path != gone], spell(label))
         assert len(dataset.samples) == N and [role for role, _ in missing_of(dataset)] == ["image"]
@@ -228,6 +236,26 @@ def test_several_label_sets_and_a_gap_in_one():
     dataset = find(images, masks + edges[1:], labels=("masks", "edges"))
     assert pairs_of(dataset) >= set(zip(images[1:], masks[1:], edges[1:], strict=True))
     assert missing_of(dataset) == {("label", images[0])}
+
+
+def test_sets_of_equal_rank_are_noted_and_checked_when_named():
+    images, left, right = spell("img/{i}.png"), spell("mask/left/{i}.png"), spell("mask/right/{i}.png")
+    assert "mask/right/*.png" in find(images, left + right).unchecked[0].message
+    assert pairs_of(find(images, left + right, labels=("mask",))) == set(zip(images, left, right, strict=True))
+
+
+def test_vocs_plain_and_augmented_labels_are_both_checked():
+    plain, more = spell("SegmentationClass/{i}.png")[:4], spell("SegmentationClassAug/{i}.png")[2:]
+    dataset = find(spell("JPEGImages/{i}.jpg"), plain + more)
+    assert {path for sample in dataset.samples for path in sample.labels} == {*plain, *more}
+    assert len(dataset.samples) == N and not missing_of(dataset)
+
+
+@pytest.mark.parametrize("name", ["1_backup", "1x", "1_mask", "1 copy"])
+@pytest.mark.parametrize("count", [6, N])
+def test_one_label_named_unlike_the_rest_is_an_orphan(name, count):
+    images, labels = spell("images/{i}.jpg")[:count], spell("masks/{i}.png")[1:count]
+    assert ("label", "images/1.jpg") in missing_of(find(images, [f"masks/{name}.png", *labels]))
 
 
 def test_labels_alone_keep_the_best_set():

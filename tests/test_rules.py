@@ -154,6 +154,18 @@ def test_tiffs_that_the_libraries_do_not_support(data):
     assert ("unreadable-file", "images/0.tif") in found(scan(data, image_reader="pillow"))
 
 
+def test_tiff_damage_that_one_library_passes_over(data):
+    pairs(data, count=3, labels="masks/{}.tif")
+    tifffile.imwrite(data / "masks/0.tif", stripes(0, dtype=np.float64))
+    put(data / "masks/1.tif", encoded(photo(1), "TIFF", compression="tiff_lzw")[:-2])
+    content = bytearray(encoded(stripes(2), "TIFF", compression="tiff_adobe_deflate"))
+    tags = Image.open(put(data / "masks/2.tif", bytes(content))).tag_v2
+    content[tags[273][0] + tags[279][0] - 1] ^= 1
+    put(data / "masks/2.tif", bytes(content))
+    for reader in (None, "opencv-unchanged"):
+        assert found(scan(data, reader=reader)) == {("corrupt-file", "masks/1.tif"), ("corrupt-file", "masks/2.tif")}
+
+
 def test_every_page_of_a_tiff_stack_is_counted(data):
     (data / "masks").mkdir(parents=True)
     stack = np.stack([stripes(0)] * 5 + [dotted(stripes(0), 9)])

@@ -67,6 +67,13 @@ def test_labels_outside_the_path_widen_the_root(data):
     assert found(scan(data / "images", labels="../masks")) == {("corrupt-file", "masks/1.png")}
 
 
+def test_pairs_outside_a_pinned_layout_are_no_all_clear(data):
+    put(pairs(data / "a").parent / "labelcheck.toml", 'images = ["a/images"]\nlabels = ["a/masks"]')
+    put(pairs(data / "b", first=10) / "masks/11.png", b"")
+    assert "10 pairs outside" in scan(data).unchecked[0].message
+    assert found(scan(data / "b")) == {("corrupt-file", "masks/11.png")}
+
+
 def test_several_datasets_below_are_named(data):
     for name in ("cells", "roads"):
         put(pairs(data / name, count=2) / "labelcheck.toml", "classes = 4")
@@ -83,8 +90,8 @@ def test_init_pins_what_it_found_and_new_files_still_match(data):
         "classes": 4,
         "ignore": [255],
         "map": "ids.csv",
-        "images": ["train/img"],
-        "labels": ["train/gt"],
+        "images": ["*/img"],
+        "labels": ["*/gt"],
     }
     put(data / "train/gt/3_a.png", b"")
     assert run("scan", data).returncode == 1 and run("init", data).returncode == 2

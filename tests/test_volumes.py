@@ -48,6 +48,11 @@ def test_an_nnunet_dataset(nnunet):
     assert [len(sample.files) for sample, _ in report.quarantined] == [3, 3, 3, 3, 3, 2]
 
 
+def test_a_name_that_hides_the_compression(data):
+    volume(data / "a.nii", ids())
+    assert found(scan((data / "a.nii").rename(data / "a.nii.gz"))) == {("unreadable-file", "a.nii.gz")}
+
+
 def test_geometry_beyond_rounding(nnunet):
     for case, steps in enumerate([(1, 1, 3.00001), (1, 1, 2.5), (-1, 1, 3)]):
         volume(nnunet / f"labelsTr/c_{case}.nii.gz", ids(), np.diag([*steps, 1]))

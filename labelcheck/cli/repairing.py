@@ -61,6 +61,8 @@ def fix(
     changes = {
         f"{plural(copy.voided_pixels, 'invalid pixel')} now hold the ignore value.": copy.voided_pixels,
         f"{plural(len(copy.renamed), 'label')} changed extension: check your loader's suffix.": copy.renamed,
+        f"{plural(copy.unconverted, 'picture')} outside the samples were copied as they are.": copy.unconverted,
+        f"{plural(copy.omitted, 'picture')} outside --split-file, or excluded, were not copied.": copy.omitted,
         f"Split files updated: {listing(copy.split_files)}": copy.split_files,
         f"Left out {plural(len(copy.left_out), 'sample')}, listed in {output / LEFT_OUT_NAME}:": copy.left_out,
     }
@@ -112,7 +114,10 @@ def apply(
         terminal.tell("Nothing to move.")
     if outcome.absent:
         terminal.notice(f"no longer in the dataset: {listing(outcome.absent, 3)}")
-    for location, count in filtering.stale_split_files(stored, folder).items():
+    split_filter = filtering.filter_for(stored, folder)
+    if links := moving.links_to(outcome.moved, split_filter.listing.pictures, Path(folder)):
+        terminal.notice(f"these link to moved files, and dangle until those are restored: {listing(links, 3)}")
+    for location, count in filtering.stale_split_files(stored, split_filter).items():
         command = shlex.join(["labelcheck", "quarantine", "filter", list_file, os.path.relpath(location)])
         terminal.notice(
             f"{os.path.relpath(location)} still names {count:,} of these samples; run {command} --output FILE"
@@ -146,7 +151,10 @@ def filter_split_file(
 
     stored = read_list(list_file)
     is_input = os.path.realpath(output) in (os.path.realpath(split_file), os.path.realpath(list_file))
-    if is_input or is_picture(output):
+    is_in_dataset = os.path.exists(output) and Path(output).resolve().is_relative_to(
+        os.path.realpath(root or stored.root)
+    )
+    if is_input or is_in_dataset or is_picture(output):
         raise LabelcheckError(f"--output {output} would overwrite an original; name a new file")
     atomic.check_writable(output)
     if split_extension(split_file)[1] in PICKLES:

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from labelcheck import globs, phrases
 from labelcheck.errors import LabelcheckError
-from labelcheck.find import layout, leftovers, splits, words
+from labelcheck.find import layout, leftovers, splits
+from labelcheck.find.claims import Pairs
+from labelcheck.find.doubts import doubts
 from labelcheck.find.listing import Listing
-from labelcheck.find.names import Group, group_files, read_folder, words_in
-from labelcheck.find.pairing import Pairs, pair_up
+from labelcheck.find.names import Group, group_files, read_folder
+from labelcheck.find.pairing import pair_up
 from labelcheck.find.resolving import Resolver
 from labelcheck.find.roles import Glance
 from labelcheck.formats import is_picture, split_extension, stem_of
@@ -64,7 +66,7 @@ def find_dataset(store: Store, listing: Listing, settings: Settings, glance: Gla
         rest.passed_over["not in --split-file"] = unlisted
     dataset.pairings = layout.describe_pairings(dataset.samples, group_of)
     dataset.passed_over = layout.describe_passed_over(rest.passed_over, group_of)
-    dataset.unchecked += _not_understood(dataset, rest.passed_over.get(leftovers.UNKNOWN, []))
+    dataset.unchecked += doubts(dataset, rest.passed_over, settings)
     return dataset
 
 
@@ -110,8 +112,8 @@ def _given_roles(pictures: Sequence[str], root: str, settings: Settings) -> Give
     for role, patterns in _globs(settings).items():
         hits = [list(filter(globs.matcher([pattern], root), pictures)) for pattern in patterns]
         for slot, (pattern, paths) in enumerate(zip(patterns, hits, strict=True)):
-            # A config's globs are absolute, and some of them may lie outside the folder that is scanned.
-            if not paths and not (pattern.startswith("/") and any(hits)):
+            # A config's globs are absolute. What they name may lie outside the scan, or be kept out of git.
+            if not paths and not (pattern.startswith("/") and (any(hits) or role == "image")):
                 raise NothingToCheck(f"--{role}s {shlex.quote(pattern)} matches no picture in {root}")
             given |= dict.fromkeys(paths, (role, slot if role == "label" else 0))
     hints = next((preset.labels for preset in reversed(settings.presets) if preset.labels), ())
@@ -134,9 +136,9 @@ def _require_labels_alone(samples: list[Sample], root: str, listing: Listing) ->
     raise NothingToCheck(
         f"{root} holds images and labels, but none of their names pair:\n"
         f"  images: {phrases.listing(images, 3)}\n  labels: {phrases.listing(labels, 3)}\n"
-        "  List the pairs in two columns and pass --split-file. If these are the wrong files, name the right ones "
-        f"with --images and --labels (tried: --images {shlex.quote(layout.pattern_of(images))} "
-        f"--labels {shlex.quote(layout.pattern_of(labels))}). To check the labels alone, scan their folder.",
+        f"  These were taken for --images {shlex.quote(layout.pattern_of(images))} and "
+        f"--labels {shlex.quote(layout.pattern_of(labels))}. If they are the wrong files, pass the right ones.\n"
+        "  Otherwise list the pairs in two columns for --split-file, or scan the folder of labels alone.",
         labels,
     )
 
@@ -195,23 +197,3 @@ def _complete(samples: list[Sample], groups: Sequence[Group]) -> None:
         for sample in samples:
             if repeats[sample.id] > 1:
                 sample.id = spell(sample)
-
-
-def _not_understood(dataset: Dataset, unknown: list[str]) -> list[Unchecked]:
-    notes = []
-    if unknown:
-        pattern = layout.pattern_of(sorted(unknown))
-        message = f"{phrases.plural(len(unknown), 'picture')} paired with nothing ({pattern})"
-        notes.append(
-            Unchecked("unpaired", f"{message}; name them with --images or --labels, or --exclude them", len(unknown))
-        )
-    bare = [
-        sample.images[0]
-        for sample in dataset.samples
-        if sample.images and not (sample.labels or sample.missing) and sample.split in ("train", "val")
-    ]
-    bare = [path for path in bare if not words.UNLABELLED.intersection(words_in(path.rpartition("/")[0]))]
-    if bare and not dataset.split_files:
-        message = f"no label was found for {phrases.plural(len(bare), 'image')} in {layout.pattern_of(bare)}"
-        notes.append(Unchecked("unpaired", f"{message}; if there are labels, name them with --labels", len(bare)))
-    return notes

@@ -1,17 +1,19 @@
 """What becomes of the files that found no partner: a sample that lacks one, a sample on its own, or no sample."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from labelcheck.facts import Look
 from labelcheck.find import roles, words
+from labelcheck.find.claims import Pairs
 from labelcheck.find.names import Group, Id, Kind, family_of, read_folder, words_in
-from labelcheck.find.pairing import Pairs
 from labelcheck.samples import Missing, Role, Sample
 
 RIVAL = {"image": "another set of images", "label": "another set of labels"}
 DERIVED = "predictions, instance maps or other derived pictures"
+PEER = "another set of labels, which is no worse"
 NOT_ASKED_FOR = "not among --images and --labels"
 UNKNOWN = "they pair with nothing"
 _SMALL = 3
@@ -72,7 +74,11 @@ def sort_leftovers(groups: list[Group], pairs: Pairs, given_roles: set[Role]) ->
         if role in given_roles and not group.kind.given:
             role, why_not = None, NOT_ASKED_FOR
         if role is None:
-            leftovers.passed_over[NOT_ASKED_FOR if len(given_roles) == 2 else why_not] += paths
+            is_label = "label" in given_roles and why_not == UNKNOWN and words.LABEL.keys() & {*group.kind.words}
+            is_unasked = not group.kind.given and (len(given_roles) == 2 or is_label)
+            leftovers.passed_over[PEER if paths[0] in pairs.peers else NOT_ASKED_FOR if is_unasked else why_not] += (
+                paths
+            )
             continue
         why = siblings.expect_partner(group, role)
         missing = (Missing("label" if role == "image" else "image", why),) if why else ()
@@ -80,7 +86,23 @@ def sort_leftovers(groups: list[Group], pairs: Pairs, given_roles: set[Role]) ->
         for path in paths:
             images, labels = ((path,), ()) if role == "image" else ((), (path,))
             leftovers.samples.append(Sample(images, labels, splits=splits, missing=missing))
+    leftovers.samples = _with_channels_joined(leftovers.samples, pairs)
     return leftovers
+
+
+def _with_channels_joined(samples: list[Sample], pairs: Pairs) -> list[Sample]:
+    """Where the pairs have a file for each channel, so has a case without a label."""
+    example = next((sample.images for sample in pairs.samples() if len(sample.images) > 1), None)
+    if example is None:
+        return samples
+    # The channel is the last word of the name, or else the last folder.
+    is_in_name = len({path.rpartition("/")[0] for path in example}) == 1
+    channel = re.compile(r"[^-_ /]*$" if is_in_name else r"[^/]*/(?=[^/]*$)")
+    cases: dict[str, Sample] = {}
+    for sample in samples:
+        if sample.images and (case := cases.setdefault(channel.sub("", sample.images[0]), sample)) is not sample:
+            case.images += sample.images
+    return [*cases.values(), *(sample for sample in samples if not sample.images)]
 
 
 def _role_of(group: Group, paths: list[str], siblings: _Siblings, pairs: Pairs) -> tuple[Role | None, str]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from labelcheck import textfile
 from labelcheck.find.list_files import ListFile, Row
 from labelcheck.find.names import folded, read_folder
-from labelcheck.formats import stem_of
+from labelcheck.formats import split_extension, stem_of
 
 _SUFFIX = re.compile(r"[-_. ][^\W_]*[^\W\d_][^\W_]*\Z")
 
@@ -98,7 +98,7 @@ class Resolver:
                 found = next(filter(None, hits), [])
             else:
                 found = [other for other in self._named(stem_of(name)) if folded(other).endswith(folded(name))]
-            expected = _join(places[folder][0], name) if folder and places[folder] else path
+            expected = path if found or not folder else self._expected(places[folder], name) or path
             return Cell(_nearest(found, file, row), expected)
 
         return [
@@ -106,6 +106,14 @@ class Resolver:
             or [self._by_id(row.ids[min(reading, len(row.ids) - 1)], file, row)]
             for row in file.rows
         ]
+
+    def _expected(self, folders: list[str], name: str) -> str | None:
+        """In the folder that holds files of its type."""
+        extension = split_extension(name)[1]
+        ranked = sorted(
+            folders, key=lambda folder: split_extension(next(iter(self._in_folder[folder])))[1] != extension
+        )
+        return _join(ranked[0], name) if ranked else None
 
     def _folders(self, folder: str, home: str, *, loosely: bool) -> list[str]:
         tails = _tails(folded(folder))

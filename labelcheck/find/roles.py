@@ -8,6 +8,7 @@ from functools import lru_cache
 from labelcheck.facts import Look
 from labelcheck.find import words
 from labelcheck.find.names import Group, Kind
+from labelcheck.formats import split_extension
 
 Glance = Callable[[Sequence[str]], Sequence[Look | None]]
 """How some files look. None stands for one that cannot be read."""
@@ -60,13 +61,12 @@ def looks_the_part(label: Kind) -> bool:
     return label.look == Look.FLAT if words.DERIVED.intersection(label.words) else label.look != Look.PHOTO
 
 
-def merit(label_words: Iterable[str], *, edges: bool) -> tuple[bool, bool, bool, int]:
+def merit(label_words: Iterable[str], *, edges: bool) -> tuple[int, ...]:
     """Sorts rival label sets, the best first."""
-    found = set(label_words)
+    found = list(label_words)
     tiers = [len(words.LABEL) if edges and word in words.EDGE else words.LABEL.get(word, -1) for word in found]
-    is_off_task = not edges and bool(found & words.EDGE)
-    is_second = is_off_task or bool(found & words.SECOND_CHOICE)
-    return bool(found & words.DERIVED), bool(found & words.WEAK), is_second, -max(tiers, default=-1)
+    flaws = words.DERIVED, words.WEAK, words.SECOND_CHOICE if edges else words.SECOND_CHOICE | words.EDGE
+    return *(sum(word in flaw for word in found) for flaw in flaws), -max(tiers, default=-1)
 
 
 def add_looks(groups: Iterable[Group], glance: Glance) -> None:
@@ -97,5 +97,5 @@ def _patterns(groups: list[Group]) -> list[list[Group]]:
         ]
         is_own = "*" not in folder and in_folder[group.folder] <= _MANY_NAMES
         stem = group.context if is_own else group.suffix or (group.context[-1:] if not group.files[0].id else ())
-        patterns[(*folder, group.kind, stem)].append(group)
+        patterns[(*folder, group.kind, stem, split_extension(group.files[0].path)[1])].append(group)
     return list(patterns.values())

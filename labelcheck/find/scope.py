@@ -55,12 +55,17 @@ def widened(scope: Scope, settings: Settings) -> tuple[Scope, Settings]:
     if "://" in scope.root or scope.files_only:
         return scope, settings
     outside: list[str] = []
+    roles_outside = 0
     for patterns in (settings.images, settings.labels):
         places = [os.path.normpath(os.path.join(scope.root, globs.fixed_part(pattern))) for pattern in patterns]
         if not any(os.path.commonpath([scope.root, place]) in (scope.root, place) for place in places):
+            roles_outside += bool(places)
             outside += filter(os.path.exists, places)
     if not outside:
         return scope, settings
+    is_below_config = settings.config_file and scope.root.startswith(os.path.dirname(settings.config_file) + "/")
+    if is_below_config and roles_outside == 2 and all(map(os.path.isabs, settings.images + settings.labels)):
+        return scope, replace(settings, images=(), labels=())  # The config's layout is about other folders.
 
     def anchored(patterns: Sequence[str]) -> tuple[str, ...]:
         return tuple(os.path.join(escape(scope.root), pattern) for pattern in patterns)

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from labelcheck import phrases
 from labelcheck.errors import LabelcheckError
 from labelcheck.find import words
+from labelcheck.find.claims import Pairs
 from labelcheck.find.links import Match
 from labelcheck.find.list_files import ListFile, Row, parse_list, problem_in
 from labelcheck.find.names import read_folder, words_in
-from labelcheck.find.pairing import Pairs
 from labelcheck.find.resolving import Cell, Resolver
 from labelcheck.formats import split_extension, stem_of
 from labelcheck.samples import Missing, Role, Sample, Unchecked
@@ -128,15 +128,17 @@ class Assignment:
             for row, cells in split_file.rows()
             if not any(self._is_left_out(path) for cell in cells for path in cell.candidates or [cell.expected])
         ]
-        present = [sample for _, _, samples in rows for sample in samples]
         # A test list, or a list of unlabelled images, needs labels only if most of it has them.
         is_for_training = file.split in ("train", "val", "trainval") and not words.UNLABELLED & {*words_in(file.name)}
-        wants_labels = is_for_training or 2 * sum(bool(sample.labels) for sample in present) > len(present)
-        wants_images = any(sample.images for sample in present)
+        surplus: Counter[str | None] = Counter()
+        for row, _, samples in rows:
+            surplus[row.split] += sum(1 if sample.labels else -1 for sample in samples)
+        wants_images = any(sample.images for _, _, samples in rows for sample in samples)
         roles = {width: split_file.roles(width) for width in {len(cells) for _, cells, _ in rows} if width > 1}
         # The folds of a cross-validation share samples by design.
         family = file.folder, tuple(re.findall(r"\d+", os.path.basename(file.name)))
         for row, cells, samples in rows:
+            wants_labels = is_for_training or surplus[row.split] > 0
             where = f"{file.name} (line {row.line})"
             if not any(cell.candidates for cell in cells):
                 samples = [self._absent_sample(cells, where)]

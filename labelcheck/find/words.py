@@ -22,7 +22,7 @@ _LABEL_TIERS = (
 LABEL = {word: tier for tier, words in enumerate(_LABEL_TIERS) for word in words.split()}
 """With the rank of each word among rival label sets: the higher wins."""
 EDGE = _set(_LABEL_TIERS[0])
-SECOND_CHOICE = _set("color colour colored coloured coarse fov roi old backup bak noisy pseudo scribble")
+SECOND_CHOICE = _set("color colour colored coloured coarse fov roi old backup bak noisy pseudo scribble human pan ins")
 """Marks a label set that loses to a plain one."""
 WEAK = _set("instance inst instanceid object panoptic saliency")
 """Marks labels that are taken only where there are no others."""
@@ -46,6 +46,8 @@ SPLITS = {
 FOLDER_SPLITS = SPLITS | {"tr": "train", "te": "test", "ts": "test"}
 CHANNELS = _set("a b t pre post before after red green blue nir swir vv vh sar flair adc dwi")
 """Images that differ only in these words are parts of one input."""
+COMPANIONS = _set("aug")
+"""Marks a label set that is used together with the plain one, as VOC's is for training."""
 UNLABELLED = _set("unlabeled unlabelled unannotated good normal negative background")
 _EMPTY = _set("png jpg jpeg tif tiff bmp gif npy nii dir file folder map ground fine bit")
 """Words that tell neither a role nor a sample."""
@@ -59,7 +61,9 @@ def _any_of(words: Iterable[str]) -> str:
     return "|".join(sorted(words, key=lambda word: (-len(word), word)))
 
 
-_DISTINCTIVE = re.compile(f"({_any_of(w for w in _SPELLINGS if re.match('mask|label|image|annot|segmentation', w))})")
+_DISTINCTIVE = re.compile(
+    f"({_any_of(w for w in _SPELLINGS if re.match('mask|label|image|annot|segmentation|instance', w))})"
+)
 _LONGEST_GLUED = 40
 
 

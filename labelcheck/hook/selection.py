@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from labelcheck.discovery import Source, discover
 from labelcheck.find.dataset import NothingToCheck
@@ -24,8 +25,8 @@ Found = tuple[Dataset, Settings]
 
 
 def touched_samples(change: Change, settings: Settings, measurer: Measurer) -> Found | None:
-    def search(paths: Sequence[str]) -> Found:
-        source = Source(Scope(change.root), Store(change.root), listing_of(paths), settings)
+    def search(paths: Sequence[str], given: Settings = settings) -> Found:
+        source = Source(Scope(change.root), Store(change.root), listing_of(paths), given)
         return discover(source, measurer, whole=False)
 
     touched, deleted = (set(filter(is_picture, paths)) for paths in (change.touched, change.deleted))
@@ -51,10 +52,15 @@ def touched_samples(change: Change, settings: Settings, measurer: Measurer) -> F
         with suppress(NothingToCheck):
             former = search([*{*paths, *deleted, *change.own(change.repository.untracked)}])[0]
             bereft = list(_bereft(former, set(paths), touched, deleted))
+            # A list that has lost most of its samples is no longer taken for a split file, though it still is one.
+            if dropped := [name for name in former.split_files if name in paths and name not in dataset.split_files]:
+                listed = search(paths, replace(settings, split_file=tuple(map(dataset.store.locate, dropped))))[0]
+                dataset.samples += [sample for sample in listed.samples if not sample.files]
     if failure and not bereft and failure.labels and (everything or touched & failure.labels):
         raise failure
     samples = _chosen(dataset, bereft, touched, deleted, everything=everything)
-    return (_only(dataset, samples), resolved) if samples else None
+    notes = [note for note in dataset.unchecked if note.what == "split-file"] if everything else []
+    return (replace(_only(dataset, samples), unchecked=notes), resolved) if samples else None
 
 
 def _changes_every_verdict(change: Change, settings: Settings) -> bool:
@@ -64,7 +70,7 @@ def _changes_every_verdict(change: Change, settings: Settings) -> bool:
     inputs += [f"{change.root}/{preset.description}" for preset in settings.presets if preset.description]
     names = {os.path.relpath(path, change.root) for path in inputs if path}
     texts = [path for path in change.touched if split_extension(path)[1] in TEXTS]
-    return bool(names & change.touched or likely_lists(texts))
+    return bool(names & (change.touched | change.deleted) or likely_lists(texts))
 
 
 def _neighbourhood(paths: Sequence[str], touched: Collection[str]) -> list[str]:

@@ -30,7 +30,7 @@ def proposals(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iter
     elif classes := trial.settings.classes:
         ids = dict(trial.ids)
         is_raw = not (trial.settings.map or trial.settings.reduce_zero_label or trial.settings.colors)
-        named = [*_cityscapes(trial, classes, ids), *_binary(trial, classes, ids)] if is_raw else []
+        named = [*_cityscapes(trial, ids), *_binary(trial, classes, ids)] if is_raw else []
         yield from named
         yield from _void(trial, classes, ids)
         if not named:
@@ -107,11 +107,17 @@ def _scales(trial: Trial) -> Iterator[Cure]:
         )
 
 
-def _cityscapes(trial: Trial, classes: int, ids: dict[int, int]) -> Iterator[Cure]:
-    high = [value for value in ids if 19 < value <= 34]
-    beyond = sum(count for value, count in ids.items() if value > 34 and value != VOID)
-    is_raw = classes == 19 and 7 in ids and len(high) > 1 and max(high) > 20 and not trial.is_many(beyond)
-    if is_raw and trial.is_most(trial.rules["class-out-of-range"]):
+def holds_raw_cityscapes_ids(trial: Trial) -> bool:
+    """Against 19 classes, or 20 with the void as one."""
+    high = [value for value in trial.ids if 20 < value <= 34]
+    beyond = sum(count for value, count in trial.ids.items() if value > 34 and value != VOID)
+    has_gaps = len(high) < max(high, default=0) - 20 or 33 in high
+    is_like = 7 in trial.ids and len(high) > 1 and has_gaps and not trial.is_many(beyond)
+    return is_like and trial.settings.classes in (19, 20) and _is_common(trial, trial.rules["class-out-of-range"])
+
+
+def _cityscapes(trial: Trial, ids: dict[int, int]) -> Iterator[Cure]:
+    if holds_raw_cityscapes_ids(trial) and trial.is_most(trial.rules["class-out-of-range"]):
         ignore = {} if VOID in trial.settings.ignored else {"ignore": (*trial.settings.ignore, VOID)}
         yield Cure(
             "cityscapes-label-ids",
@@ -124,8 +130,9 @@ def _cityscapes(trial: Trial, classes: int, ids: dict[int, int]) -> Iterator[Cur
 
 def _binary(trial: Trial, classes: int, ids: dict[int, int]) -> Iterator[Cure]:
     others = sum(count for value, count in ids.items() if value not in (0, 255))
-    is_binary = classes <= 2 and _is_common(trial, ids.get(255, 0)) and not trial.is_many(ids.get(1, 0))
-    if is_binary and ids.get(1, 0) < ids[255] and others <= 8 * ids[255]:
+    # Where 255 is the void, it shares its labels with the foreground.
+    is_foreground = 2 * trial.with_1_and_255 < ids.get(255, 0) and others - ids.get(1, 0) <= 8 * ids[255]
+    if classes <= 2 and is_foreground and _is_common(trial, ids[255]):
         is_ignored = 255 in trial.settings.ignored
         yield Cure(
             "binary-255",
@@ -161,11 +168,13 @@ def _void(trial: Trial, classes: int, ids: dict[int, int]) -> Iterator[Cure]:
 
 def _sparse(trial: Trial, classes: int, ids: dict[int, int]) -> Iterator[Cure]:
     by_files = sorted((value for value in ids if value not in trial.settings.ignored), key=lambda value: -ids[value])
-    if len(by_files) > classes and VOID in by_files and trial.is_many(ids[VOID]):
+    if len(by_files) == classes - 1 and VOID in ids and VOID not in by_files:
+        by_files.append(VOID)  # The last grey level, ignored by mistake.
+    elif len(by_files) > classes and VOID in by_files and trial.is_many(ids[VOID]):
         without_void = [value for value in by_files if value != VOID]
         by_files = without_void if ids[without_void[classes - 1]] > 1 else by_files
     values, strays = sorted(by_files[:classes]), by_files[classes:]
-    invalid = [value for value in values if not 0 <= value < classes]
+    invalid = [value for value in _invalid(trial, classes, ids) if value in values]
     if len(values) < classes or values == list(range(1, classes + 1)) or any(trial.is_many(ids[v]) for v in strays):
         return
     if invalid and trial.is_many(max(ids[value] for value in invalid)):

@@ -8,7 +8,7 @@ from typing import Any
 
 from labelcheck import phrases
 from labelcheck.findings import Diagnosis
-from labelcheck.judge.causes import Cure, proposals
+from labelcheck.judge.causes import Cure, holds_raw_cityscapes_ids, proposals
 from labelcheck.judge.registry import each_label
 from labelcheck.judge.trials import Rejudge, Trial, Trials
 from labelcheck.judge.verdicts import Judge
@@ -38,6 +38,12 @@ def diagnose(judge: Judge, rejudge: Rejudge, color_tables: Callable[[], Sequence
     if pointers := sum("Git LFS" in finding.message for finding in judge.findings if finding.rule == "not-fetched"):
         message = f"{phrases.plural(pointers, 'file is a Git LFS pointer', 'files are Git LFS pointers')}"
         diagnoses.append(Diagnosis("lfs-not-pulled", message, "Run `git lfs pull`.", [], 0, failing))
+
+    if fired["size-mismatch"] >= max(3, 0.9 * judge.survey.label_kinds.total()):
+        remedy = "If your loader resizes both to one size, pass --disable size-mismatch."
+        diagnoses.append(
+            Diagnosis("other-resolution", "the labels have another size than their images", remedy, [], 0, failing)
+        )
 
     of_values = {rule.name for rule, _ in each_label.checks} | {"foreground-ignored"}
     has_errors = any(finding.severity == "error" and finding.rule in of_values for finding in judge.findings)
@@ -69,6 +75,12 @@ def _beyond_flags(trial: Trial) -> Iterator[tuple[str, str, str]]:
             "not-a-mask",
             "these files hold hundreds of colours or more, like overlays, photos or smoothed drawings",
             "Name the real labels with --labels, or export them again as ids.",
+        )
+    if holds_raw_cityscapes_ids(trial) and not trial.is_most(raw := trial.rules["class-out-of-range"]):
+        yield (
+            "cityscapes-label-ids",
+            f"{raw:,} labels hold raw Cityscapes label ids (0..33), while the rest hold train ids",
+            "Convert those too, as with createTrainIdLabelImgs. A map would spoil the ones that are converted.",
         )
     if is_common(trial.rules["interpolated-label"]):
         yield (

@@ -30,6 +30,7 @@ class Trial:
     rules: Counter[str] = field(default_factory=Counter)
     ids: Counter[int] = field(default_factory=Counter)
     """As the loss sees them."""
+    with_1_and_255: int = 0
     colors: Counter[int] = field(default_factory=Counter)
     traits: Counter[str] = field(default_factory=Counter)
     """Of the labels that fail."""
@@ -102,6 +103,7 @@ def _gather(trial: Trial, label: Label, rules: list[str], weight: int, *, fails:
     if label.has_values and trial.settings.has_ids:
         for value in {bucket for bucket, _, _ in label.reading.buckets if isinstance(bucket, int)}:
             trial.ids[value] += weight
+        trial.with_1_and_255 += weight * (1 in label.reading.seen and 255 in label.reading.seen)
     elif not label.has_values and facts.colored and not is_busy:
         for color in stored:
             trial.colors[int(color)] += weight

@@ -35,7 +35,14 @@ def measure(job: Measure, budget: Budget) -> Facts:
 def format_of(file: BinaryIO, path: bytes) -> str:
     head = file.read(352)
     file.seek(0)
-    return identify(head, split_extension(os.fsdecode(path))[1])
+    extension = split_extension(os.fsdecode(path))[1]
+    format = identify(head, extension)
+    is_zipped = head.startswith(b"\x1f\x8b")
+    if format == "NIfTI" and is_zipped != (extension == "nii.gz") and (is_zipped or b"n+" in head):
+        raise Refusal(
+            "unreadable-file", f"it is {'' if is_zipped else 'not '}gzipped, so nibabel cannot open it as .{extension}"
+        )
+    return format
 
 
 def open_raster(file: BinaryIO, format: str, view: View, budget: Budget) -> Raster:

@@ -25,9 +25,9 @@ def open_picture(data: bytes, format: str, view: View, budget: Budget, intact: F
             facts = header.facts()
         if damage := png.find_damage(data):
             raise corrupt(damage)
-    image, facts = _ask_pillow(data, facts, budget)
+    image, facts = (None, facts) if "pillow" in facts.refused_by else _ask_pillow(data, facts, budget)
     if not intact:
-        is_animated = getattr(image, "is_animated", False)
+        is_animated = format == "WebP" and getattr(image, "is_animated", False)
         if budget.is_heavy(facts.shape):
             image = None  # One copy of a huge picture at a time.
         facts = _ask_opencv(data, facts, is_animated=is_animated)
@@ -90,7 +90,7 @@ def _ask_opencv(data: bytes, facts: Facts, *, is_animated: bool) -> Facts:
     pixels, chatter = decoders.opencv_read(data, decoders.UNCHANGED)
     complaint = _COMPLAINT.search(chatter)
     if pixels is None:
-        if not facts.refused_by and (_is_rare_variant(data, facts.format) or (is_animated and facts.format == "WebP")):
+        if not facts.refused_by and (_is_rare_variant(data, facts.format) or is_animated):
             return replace(facts, refused_by=("opencv",))
         raise corrupt(complaint[0].strip() if complaint else f"OpenCV cannot decode this {facts.format} file")
     if facts.format == "TIFF" and complaint:

@@ -3,6 +3,7 @@
 import io
 import logging
 import math
+import re
 from dataclasses import replace
 
 import msgspec
@@ -13,20 +14,21 @@ from labelcheck.facts import UNSUPPORTED, View
 from labelcheck.measure import decoders
 from labelcheck.measure.arrays import Planes, array_raster, squeezed
 from labelcheck.measure.picture import open_picture
+from labelcheck.measure.png import Damage, Inflater
 from labelcheck.measure.raster import Budget, Raster, Refusal, corrupt, describe, in_strips
 
 _COMMON_TYPES = ("bool", "uint8", "uint16", "int32", "float32")
 
 
 class _Errors(logging.Handler):
-    """tifffile logs, and carries on, where the chain of pages is broken."""
+    """tifffile logs, and carries on, where a page or a tag lies past the end."""
 
     def __init__(self) -> None:
         super().__init__(logging.ERROR)
-        self.broken_chain = False
+        self.is_broken = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.broken_chain |= "page" in record.getMessage().lower().partition(">")[2]
+        self.is_broken |= bool(re.search(r">.*page|invalid value offset", record.getMessage()))
 
 
 def open_tiff(data: bytes, view: View, budget: Budget) -> Raster:
@@ -35,6 +37,7 @@ def open_tiff(data: bytes, view: View, budget: Budget) -> Raster:
         return open_picture(data, "TIFF", view, budget)
     page = series.keyframe
     budget.admit((math.prod(series.shape) // math.prod(page.shape) * page.imagelength, page.imagewidth))
+    _check_deflate(data, series)
     is_one_page = math.prod(series.shape) == math.prod(page.shape)
     is_gray = page.samplesperpixel == 1 and series.dtype.name in _COMMON_TYPES
     is_color = page.samplesperpixel <= 4 and series.dtype.name == "uint8"
@@ -85,11 +88,25 @@ def _first_series(data: bytes) -> tifffile.TiffPageSeries | None:
         return None
     finally:
         logging.getLogger("tifffile").removeHandler(errors)
-    if errors.broken_chain:
-        raise corrupt("image file is truncated or damaged: its chain of pages is broken")
+    if errors.is_broken:
+        raise corrupt("image file is truncated or damaged: a TIFF directory points past its end")
     if max(ends, default=0) > len(data):
         raise corrupt(f"image file is truncated: {len(data):,} of {max(ends):,} bytes")
     return series
+
+
+def _check_deflate(data: bytes, series: tifffile.TiffPageSeries) -> None:
+    """libtiff stops once it has its pixels, before the checksum that would show them spoilt."""
+    if series.keyframe.compression not in (tifffile.COMPRESSION.ADOBE_DEFLATE, tifffile.COMPRESSION.DEFLATE):
+        return
+    for page in (page for page in series.pages if page is not None):
+        for at, size in zip(page.dataoffsets, page.databytecounts, strict=False):
+            inflater = Inflater(data[at : at + size])
+            try:
+                while inflater.read(1 << 20):
+                    pass
+            except Damage as damage:
+                raise corrupt(str(damage).replace("IDAT", "a deflate strip")) from None
 
 
 def _through_tifffile(series: tifffile.TiffPageSeries) -> Raster:

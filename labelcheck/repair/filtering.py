@@ -105,9 +105,9 @@ def filter_pickle(stored: StoredList, location: str, output: str) -> tuple[int, 
     return written.dropped, written.kept
 
 
-def stale_split_files(stored: StoredList, root: str) -> dict[str, int]:
+def stale_split_files(stored: StoredList, split_filter: SplitFilter) -> dict[str, int]:
     """The split files that name listed samples, and how many each names."""
-    split_filter, stale = filter_for(stored, root), {}
+    root, stale = split_filter.root, {}
     for name in dict.fromkeys([*stored.split_files, *likely_lists(split_filter.listing.texts)]):
         try:
             stale[os.path.join(root, name)] = split_filter.filter(os.path.join(root, name)).dropped

@@ -16,7 +16,7 @@ from labelcheck.findings import Finding, Report
 from labelcheck.formats import TEXTS, split_extension
 from labelcheck.measure.jobs import Rewrite, Written
 from labelcheck.measure.stream import Measurer
-from labelcheck.pinning import relative_globs
+from labelcheck.pinning import relative_glob, relative_globs
 from labelcheck.pipeline import Progress
 from labelcheck.quarantine import DEFAULT_NAME, ListedSample
 from labelcheck.repair.filtering import SplitFilter
@@ -53,6 +53,9 @@ class Copy:
     left_out: list[tuple[Sample, list[Finding]]] = field(default_factory=list)
     labels: int = 0
     voided_pixels: int = 0
+    omitted: int = 0
+    unconverted: int = 0
+    """Pictures that belong to no sample: those that were not copied, and those that were."""
     renamed: dict[str, str] = field(default_factory=dict)
     split_files: list[str] = field(default_factory=list)
     """Those that were changed."""
@@ -67,7 +70,11 @@ def write_copy(source: Source, report: Report, wishes: Wishes, measurer: Measure
         return copy
     listing = source.listing
     owned = {path for sample in report.dataset.samples for path in sample.files}
-    others = [*listing.pictures, *listing.texts, *listing.pickles, *listing.others]
+    # In a copy of a part, the other labels would lie unconverted among the converted ones.
+    is_part = report.settings.split_file or report.settings.exclude
+    unchecked = sum(path not in owned for path in listing.pictures)
+    copy.omitted, copy.unconverted = (unchecked, 0) if is_part else (0, unchecked)
+    others = [*(() if is_part else listing.pictures), *listing.texts, *listing.pickles, *listing.others]
     for path in others:
         if path not in owned and path != DEFAULT_NAME and os.path.isfile(source.store.locate(path)):
             _bring(source, path, wishes, link=wishes.link and split_extension(path)[1] not in TEXTS)
@@ -177,5 +184,9 @@ def settings_for_copy(report: Report, wishes: Wishes, copy: Copy) -> dict[str, A
         **layout,
         "split-file": named if settings.split_file else None,
         "disable": list(settings.disable),
+        "severity": dict(settings.severity),
+        "per-path-disable": {
+            relative_glob(glob, report.root): list(rules) for glob, rules in settings.per_path_disable
+        },
     }
     return {key: value for key, value in plain.items() if value}

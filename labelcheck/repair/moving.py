@@ -76,6 +76,16 @@ def _check_move(stored: StoredList, files: Sequence[str], root: Path, store: Pat
         )
 
 
+def links_to(moved: Sequence[str], pictures: Sequence[str], root: Path) -> list[str]:
+    """The pictures that stay, and are links to one that goes."""
+    gone = {(root / name).parent.resolve() / Path(name).name for name in moved}
+    return [
+        n
+        for n in sorted({*pictures} - {*moved})
+        if (root / n).is_symlink() and Path(os.path.realpath(root / n)) in gone
+    ]
+
+
 def move_back(store: Path, root: Path | None) -> Outcome:
     recorded_root, files = read_record(store)
     root = root or recorded_root

@@ -71,7 +71,9 @@ def sort_order(survey: Survey) -> Iterator[Hit]:
 
 def learns_nothing(values: Collection[Bucket], settings: Settings) -> bool:
     ignored = settings.ignored - {0}
-    return 0 in values and len(values) > 1 and all(value == 0 or value in ignored for value in values)
+    # Blank labels alone are a test split, unless it is the loader that blanks them.
+    has_both = (0 in values or settings.reduce_zero_label) and not ignored.isdisjoint(values)
+    return has_both and all(value == 0 or value in ignored for value in values)
 
 
 @whole_dataset.rule("foreground-ignored", "error")
@@ -84,7 +86,8 @@ def foreground_ignored(survey: Survey) -> Iterator[Hit]:
     """
     if learns_nothing(values := survey.all_files(), survey.settings):
         ignored = phrases.ranges(value for value in values if isinstance(value, int) and value)
-        yield Hit(f"every label holds only 0 and {ignored}, which is ignored: the model would learn nothing")
+        held = f"0 and {ignored}" if 0 in values else ignored
+        yield Hit(f"every label holds only {held}, which is ignored: the model would learn nothing")
 
 
 @whole_dataset.rule("absent-class", "warning")
