@@ -102,7 +102,7 @@ def init(flags: dict[str, Any], path: Annotated[str, typer.Argument(metavar="PAT
 @with_settings("loader", "layout", "rules", "execution")
 def hook(
     flags: dict[str, Any],
-    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", show_default=False)] = None,
+    files: Annotated[list[str] | None, typer.Argument(metavar="FILE", show_default=False)] = None,
     config: Config = None,
     format: FormatFlag = Format.text,
     verbose: Verbose = False,

@@ -18,7 +18,7 @@ class Format(StrEnum):
     github = "github"
 
 
-Paths = Annotated[list[str], typer.Argument(metavar="PATH...", show_default=False)]
+Paths = Annotated[list[str], typer.Argument(metavar="PATH", help="What to check.", show_default=False)]
 Config = Annotated[str | None, typer.Option(metavar="FILE", help="Use this config, and not the nearest one.")]
 FormatFlag = Annotated[Format, typer.Option("--format", help="What to print.")]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show every finding, and the class counts.")]

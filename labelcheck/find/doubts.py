@@ -20,7 +20,7 @@ def doubts(dataset: Dataset, passed_over: Mapping[str, list[str]], settings: Set
     if unknown := passed_over.get(leftovers.UNKNOWN):
         yield note(unknown, "picture", "paired with nothing", "name them with --images or --labels, or --exclude them")
     if peers := passed_over.get(leftovers.PEER):
-        yield note(peers, "label", "in further sets", "--labels with a glob that matches them checks them")
+        yield note(peers, "label", "in further sets", "to check them, give --labels a glob that matches all the sets")
     if bare := _bare_training_images(dataset):
         yield note(bare, "image", "for which no label was found", "if there are labels, name them with --labels")
     is_pinned = any(pattern.startswith("/") for pattern in settings.labels)

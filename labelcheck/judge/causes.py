@@ -111,8 +111,9 @@ def holds_raw_cityscapes_ids(trial: Trial) -> bool:
     """Against 19 classes, or 20 with the void as one."""
     high = [value for value in trial.ids if 20 < value <= 34]
     beyond = sum(count for value, count in trial.ids.items() if value > 34 and value != VOID)
-    has_gaps = len(high) < max(high, default=0) - 20 or 33 in high
-    is_like = 7 in trial.ids and len(high) > 1 and has_gaps and not trial.is_many(beyond)
+    top = max(high, default=0)
+    is_just_past = top < 26 and len(high) == top - 20  # As with a few more classes than declared.
+    is_like = 7 in trial.ids and len(high) > 1 and not is_just_past and not trial.is_many(beyond)
     return is_like and trial.settings.classes in (19, 20) and _is_common(trial, trial.rules["class-out-of-range"])
 
 
