@@ -1,6 +1,6 @@
 """Measure how labelcheck scales, on datasets that this script draws in a temporary folder. Linux only.
 
-Usage: python scripts/benchmark_scale.py samples [COUNT...] | huge | hook
+Usage: python scripts/benchmark_scale.py samples [COUNT...] | huge | hook | findings
 """
 
 import io
@@ -90,8 +90,30 @@ def hook(scratch: Path) -> None:
     print(f"one changed mask: {small:.2f} s among 20 pairs, {large:.2f} s among 60,000: {large / small:.2f}x")
 
 
+def findings(scratch: Path) -> None:
+    """Times the reports alone, on one real finding repeated for a million samples."""
+    from msgspec.structs import replace
+
+    import labelcheck
+    from labelcheck.report import json_text, text
+
+    report = labelcheck.scan(Path(__file__).parents[1] / "fixtures/demo", classes=19, ignore=255, no_cache=True)
+    sample, (finding,) = report.quarantined[0]
+    report.findings = [replace(finding, path=f"masks/{index}.png", sample=str(index)) for index in range(10**6)]
+    report.quarantined = [(sample, [each]) for each in report.findings]
+    for title, pieces in {
+        "text": lambda: (line.encode() for line in text.report_lines(report, text.Style())),
+        "JSON": lambda: json_text.report_json(report),
+        "quarantine list": lambda: json_text.list_json(report),
+    }.items():
+        start = time.perf_counter()
+        with open(scratch / "output", "wb") as file:
+            file.writelines(pieces())
+        print(f"1,000,000 findings as {title}: {time.perf_counter() - start:.1f} s")
+
+
 if __name__ == "__main__":
-    benchmark = {"samples": samples, "huge": huge, "hook": hook}.get("".join(sys.argv[1:2]))
+    benchmark = {"samples": samples, "huge": huge, "hook": hook, "findings": findings}.get("".join(sys.argv[1:2]))
     if benchmark is None:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

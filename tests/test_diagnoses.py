@@ -80,6 +80,12 @@ def test_a_lone_bad_file_never_loosens_the_settings(data, value):
     assert scan(data).diagnoses == scan(data / "masks/3.png").diagnoses == []
 
 
+def test_blank_test_labels_do_not_hide_raw_ids(data):
+    pairs(data / "train", of(*RAW_CITYSCAPES), count=3)
+    pairs(data / "test", of(0, 1, 3), count=4, first=3)
+    assert scan(data, preset="cityscapes").diagnoses[0].flags == ["--map", "cityscapes"]
+
+
 def test_a_few_raw_files_do_not_get_the_rest_mapped(data):
     pairs(data, of(0, 5, 7, 18), count=20)
     pairs(data, of(*RAW_CITYSCAPES), count=2)

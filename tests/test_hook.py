@@ -55,6 +55,13 @@ def test_only_touched_samples_are_judged(repo):
     assert git(repo, "status", "--porcelain", "--ignored").count("\n") == 3
 
 
+def test_a_file_that_differs_from_the_staged_one_is_named(repo):
+    put(repo / "masks/1.png", b"")
+    git(repo, "add", "-A")
+    put(repo / "masks/1.png", stripes(1))
+    assert "not as staged: masks/1.png" in run("hook", cwd=repo).stderr
+
+
 def test_deletions_and_renames(repo):
     git(repo, "mv", "masks/1.png", "masks/77.png")
     done = staged(repo)

@@ -196,10 +196,17 @@ def test_a_folder_that_lost_all_its_labels_is_flagged():
     assert missing_of(find(images, labels)) == {("label", path) for path in images[8:]}
 
 
+def test_a_half_finished_copy_is_no_all_clear():
+    images, labels = spell("images/{i}.jpg"), spell("masks/{i}.png")
+    assert "10 images with no label" in find(images, labels[:4]).unchecked[0].message
+    assert "10 labels with no image" in find(images[:4], labels).unchecked[0].message
+    assert not find(spell("JPEGImages/{i}.jpg"), labels[:4], ["JPEGImages/1.mat"]).unchecked
+
+
 def test_a_split_whose_names_do_not_pair_is_no_all_clear():
     images = spell("images/train/{i}.jpg") + spell("images/val/{word}.jpg")
     dataset = find(images, spell("masks/train/{i}.png") + spell("masks/val/task-{i}.png"))
-    assert [item.what for item in dataset.unchecked] == ["unpaired"]
+    assert {item.what for item in dataset.unchecked} == {"unpaired"}
 
 
 def test_chance_role_words_in_names_change_nothing():

@@ -74,6 +74,13 @@ def test_pairs_outside_a_pinned_layout_are_no_all_clear(data):
     assert found(scan(data / "b")) == {("corrupt-file", "masks/11.png")}
 
 
+def test_data_beside_a_marked_dataset_is_never_dropped_in_silence(data):
+    put(pairs(data / "a", count=2) / "labelcheck.toml", "classes = 4")
+    pairs(data / "b", count=2)
+    assert run("scan", data / "a", data / "b").returncode == 2
+    assert "4 pictures outside" in scan(data).unchecked[0].message
+
+
 def test_several_datasets_below_are_named(data):
     for name in ("cells", "roads"):
         put(pairs(data / name, count=2) / "labelcheck.toml", "classes = 4")

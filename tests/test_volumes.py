@@ -1,6 +1,7 @@
 """NIfTI and MATLAB files."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -69,6 +70,21 @@ def test_the_decathlon_form_and_its_repair(data):
     assert run("fix", data, "--preset", "nnunet", "--map", "5=1,10=2", "--output", "out").returncode == 0
     fixed = nibabel.load("out/labelsTr/p_2.nii")
     assert np.array_equal(fixed.dataobj, ids(2)) and fixed.affine[2, 2] == 3
+
+
+def test_cases_that_the_description_needs(data):
+    for case in range(3):
+        volume(data / f"imagesTr/p_{case}.nii", ids(case))
+    volume(data / "labelsTr/p_0.nii", ids())
+    cases = [{"image": f"./imagesTr/p_{case}.nii", "label": f"./labelsTr/p_{case}.nii"} for case in range(4)]
+    put(data / "dataset.json", json.dumps({"labels": dict(enumerate("abc")), "numTraining": 4, "training": cases}))
+    assert [finding.rule for finding in scan(data, preset="nnunet").findings] == [
+        *["missing-label"] * 2,
+        "missing-image",
+    ]
+    run("fix", data, "--preset", "nnunet", "--output", "out")
+    copied = json.loads(Path("out/dataset.json").read_text())
+    assert (copied["numTraining"], copied["training"]) == (1, cases[:1])
 
 
 def test_matlab_labels(data):

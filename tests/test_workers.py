@@ -91,6 +91,15 @@ def test_a_stopped_scan_leaves_no_process_and_no_list(data, sabotage, tmp_path, 
     assert os.listdir() == []
 
 
+def test_an_interrupted_scan_resumes(data, sabotage, monkeypatch):
+    pairs(data, count=40)
+    time.sleep(0.05)
+    sabotage("import time; time.sleep(1); os.kill(os.getppid(), signal.SIGTERM); signal.pause()")
+    assert run("scan", data, *FOUR, "--jobs", 1).returncode == 143
+    monkeypatch.delenv("PYTHONPATH")
+    assert "48 files measured and 32 from the cache" in run("scan", data, *FOUR, "--verbose").stderr
+
+
 def test_a_huge_header_is_refused_under_a_memory_cap(data):
     put(pairs(data) / "masks/3.png", raw_png(bytes(100), 100_000, 100_000))
     done = run("scan", data, *FOUR, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)))

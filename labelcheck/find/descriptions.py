@@ -2,13 +2,12 @@
 
 import re
 
-from labelcheck import textfile
 from labelcheck.errors import LabelcheckError
+from labelcheck.find.nnunet import read_description
 from labelcheck.formats import stem_of
 from labelcheck.samples import Dataset
 from labelcheck.settings.table_files import parse_class_names, parse_colors, rows_of
 from labelcheck.settings.tables import Table
-from labelcheck.stores import Store
 
 _TABLE_NAME = re.compile(r"class|label|colou?r|palette|categor|legend", re.IGNORECASE)
 _MOST_BYTES = 1 << 18
@@ -31,7 +30,7 @@ def class_names(dataset: Dataset) -> dict[int, str]:
     """From nnU-Net's description, or from the first class list or colour table."""
     if "dataset.json" in dataset.texts:
         try:
-            return described_classes(dataset.store, "dataset.json")[0]
+            return read_description(dataset.store, "dataset.json").names
         except LabelcheckError:
             pass
     for path, data in _candidates(dataset):
@@ -51,26 +50,3 @@ def color_tables(dataset: Dataset) -> list[Table]:
         except LabelcheckError:
             continue
     return tables
-
-
-def described_classes(store: Store, path: str) -> tuple[dict[int, str], int | None, int | None]:
-    """From a `dataset.json` of nnU-Net v2 or the Decathlon: the classes, the ignored id, and the files per case."""
-    document = textfile.parse_json(textfile.decode(store.read(path), path), path)
-    labels = document.get("labels") if isinstance(document, dict) else None
-    if not isinstance(labels, dict) or not labels:
-        raise LabelcheckError(f"{store.locate(path)} has no table `labels`")
-    names: dict[int, str] = {}
-    try:
-        for key, value in labels.items():
-            if key.isdecimal() and isinstance(value, str) and not value.isdecimal():
-                names[int(key)] = value
-            else:  # A region is a list of ids.
-                names |= {int(each): key for each in (value if isinstance(value, list) else [value])}
-    except (TypeError, ValueError):
-        raise LabelcheckError(f"{store.locate(path)}: `labels` must map names to ids, or ids to names") from None
-    ignored = next((value for value, name in names.items() if name == "ignore"), None)
-    channels = document.get("channel_names")
-    classes = {value: name for value, name in sorted(names.items()) if value != ignored}
-    if not classes:
-        raise LabelcheckError(f"{store.locate(path)} names no classes")
-    return classes, ignored, len(channels) if isinstance(channels, dict) else None

@@ -9,7 +9,7 @@ from labelcheck.find.layout import pattern_of
 from labelcheck.find.names import group_files, words_in
 from labelcheck.find.pairing import pair_up
 from labelcheck.phrases import plural
-from labelcheck.samples import Dataset, Unchecked
+from labelcheck.samples import Dataset, Sample, Unchecked
 from labelcheck.settings import Settings
 
 
@@ -21,8 +21,10 @@ def doubts(dataset: Dataset, passed_over: Mapping[str, list[str]], settings: Set
         yield note(unknown, "picture", "paired with nothing", "name them with --images or --labels, or --exclude them")
     if peers := passed_over.get(leftovers.PEER):
         yield note(peers, "label", "in further sets", "to check them, give --labels a glob that matches all the sets")
-    if bare := _bare_training_images(dataset):
-        yield note(bare, "image", "for which no label was found", "if there are labels, name them with --labels")
+    images, labels = _lone_files(dataset, settings)
+    for paths, role, partner in ((images, "image", "label"), (labels, "label", "image")):
+        if paths:
+            yield note(paths, role, f"with no {partner}", f"add the {partner}s, or name them with --{partner}s")
     is_pinned = any(pattern.startswith("/") for pattern in settings.labels)
     if is_pinned and (unasked := passed_over.get(leftovers.NOT_ASKED_FOR)):
         pair_up(group_files(unasked, {}), pairs := Pairs(), lambda paths: [None] * len(paths), edges=False, told=set())
@@ -36,10 +38,17 @@ def doubts(dataset: Dataset, passed_over: Mapping[str, list[str]], settings: Set
                 yield Unchecked("unpaired", f"the preset trains on {pattern} too, and there are none")
 
 
-def _bare_training_images(dataset: Dataset) -> list[str]:
-    if dataset.split_files:
-        return []
-    bare = (
-        s.images[0] for s in dataset.samples if s.images and not (s.labels or s.missing) and s.split in ("train", "val")
-    )
-    return [path for path in bare if words.UNLABELLED.isdisjoint(words_in(path.rpartition("/")[0]))]
+def _lone_files(dataset: Dataset, settings: Settings) -> tuple[list[str], list[str]]:
+    """Images and labels without a partner, too many for each to be an error, where partners would be expected."""
+    lone = [s for s in dataset.samples if s.files and not (s.is_pair or s.missing) and s.split != "test"]
+    if not lone or dataset.split_files or any(preset.has_unlabelled_images for preset in settings.presets):
+        return [], []
+    folders = {path.rpartition("/")[0] for sample in dataset.samples if sample.is_pair for path in sample.files}
+
+    def is_odd(sample: Sample) -> bool:
+        folder = sample.files[0].rpartition("/")[0]
+        is_pool = folder.endswith("JPEGImages") or not words.UNLABELLED.isdisjoint(words_in(folder))
+        return bool(folders) and not is_pool and (folder in folders or sample.split is not None)
+
+    odd = list(filter(is_odd, lone))
+    return [s.images[0] for s in odd if s.images], [s.labels[0] for s in odd if s.labels]

@@ -118,6 +118,8 @@ def _role_of(group: Group, paths: list[str], siblings: _Siblings, pairs: Pairs) 
         return (role, "") if is_placed else (None, UNKNOWN)
     if is_derived and not (siblings.size[kind] < _SMALL and _has_role_in_folder(group, siblings)):
         return None, DERIVED
+    if kind.format == "MATLAB" and siblings.role_in(group.folder) == "image":
+        return None, "MATLAB files among the images"
     if siblings.lost[kind]:
         return None, RIVAL["label" if words.LABEL.keys() & {*kind.words} else "image"]
     if siblings.size[kind] < _SMALL and (role := siblings.role_in(group.folder)) and kind.format != "MATLAB":

@@ -1,5 +1,6 @@
 """Sort a commit's files by the dataset that each belongs to."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from labelcheck import phrases
 from labelcheck.errors import LabelcheckError
 from labelcheck.find.listing import walk
 from labelcheck.formats import FORMATS
@@ -55,6 +57,9 @@ def changes_of(files: Iterable[str], flags: Mapping[str, Any], config: str | Non
     repository = Repository()
     top = Path(repository.top)
     changed, deleted = repository.changes()
+    # pre-commit puts the staged content in the work tree. Run by hand, the two may differ.
+    if changed and "PRE_COMMIT" not in os.environ and (edited := repository.edited_since_staging(changed)):
+        logging.getLogger("labelcheck").warning("checked as on disk, not as staged: %s", phrases.listing(edited, 3))
     changed = [repository.relative(name) for name in files] or changed
     marked = [path for path in repository.tracked if path.endswith(CONFIG_NAMES)]
     roots = {path.rpartition("/")[0] for path in marked if config_in((top / path).parent)}

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 from functools import cached_property
 
 from labelcheck.errors import LabelcheckError
@@ -40,6 +41,9 @@ class Repository:
         fields = self._paths("diff", "-z", "--name-status", "--no-renames", "--no-relative", "--no-ext-diff", *scope)
         entries = list(zip(fields[::2], fields[1::2], strict=True))
         return [path for status, path in entries if status != "D"], [path for status, path in entries if status == "D"]
+
+    def edited_since_staging(self, paths: Sequence[str]) -> list[str]:
+        return self._paths("--literal-pathspecs", "diff", "-z", "--name-only", "--no-relative", "--", *paths[:500])
 
     def relative(self, argument: str) -> str:
         """A path from the command line. The file itself may be a link, which is not followed."""

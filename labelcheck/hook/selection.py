@@ -59,7 +59,8 @@ def touched_samples(change: Change, settings: Settings, measurer: Measurer) -> F
     if failure and not bereft and failure.labels and (everything or touched & failure.labels):
         raise failure
     samples = _chosen(dataset, bereft, touched, deleted, everything=everything)
-    notes = [note for note in dataset.unchecked if note.what == "split-file"] if everything else []
+    has_lone = any(not (sample.is_pair or sample.missing) for sample in samples)
+    notes = [note for note in dataset.unchecked if (everything if note.what == "split-file" else has_lone)]
     return (replace(_only(dataset, samples), unchecked=notes), resolved) if samples else None
 
 
@@ -67,7 +68,7 @@ def _changes_every_verdict(change: Change, settings: Settings) -> bool:
     """Whether the commit changes the config, a table that it names, or a split file."""
     tables = [table.source for table in (settings.colors, settings.map) if table]
     inputs = [settings.config_file, settings.baseline, *tables, *settings.split_file]
-    inputs += [f"{change.root}/{preset.description}" for preset in settings.presets if preset.description]
+    inputs += [settings.description and f"{change.root}/{settings.description}"]
     names = {os.path.relpath(path, change.root) for path in inputs if path}
     texts = [path for path in change.touched if split_extension(path)[1] in TEXTS]
     return bool(names & (change.touched | change.deleted) or likely_lists(texts))

@@ -30,6 +30,11 @@ class _Course:
     def changes(self) -> dict[str, Any]:
         return {name: value for cure in self.cures for name, value in cure.changes.items()}
 
+    def admits(self, cure: Cure) -> bool:
+        """Two guesses together could explain anything. A customary void marker is no guess."""
+        guesses = sum(each.loosens and each.cause != "unmapped-ignore" for each in (*self.cures, cure))
+        return guesses < 2 and self.changes.keys().isdisjoint(cure.changes)
+
 
 def diagnose(judge: Judge, rejudge: Rejudge, color_tables: Callable[[], Sequence[Table]]) -> list[Diagnosis]:
     fired = Counter(finding.rule for finding in judge.findings)
@@ -96,11 +101,10 @@ def _courses(
     """The best course, then the others that do as well."""
 
     def extensions(course: _Course) -> list[_Course]:
-        changes = course.changes
         return [
-            _Course((*course.cures, cure), trials.run(changes | cure.changes))
+            _Course((*course.cures, cure), trials.run(course.changes | cure.changes))
             for cure in proposals(course.trial, color_tables)
-            if (may_loosen or not cure.loosens) and changes.keys().isdisjoint(cure.changes)
+            if course.admits(cure) and (may_loosen or not cure.loosens)
         ]
 
     def completed(course: _Course) -> _Course:

@@ -93,7 +93,9 @@ def _try(judge: Judge, settings: Settings) -> Trial:
 
 def _gather(trial: Trial, label: Label, rules: list[str], weight: int, *, fails: bool) -> None:
     facts, stored = label.facts, label.reading.stored
-    trial.labels += weight
+    # Cityscapes' test labels hold only the void ids up to 3, and are evidence of nothing.
+    is_blank = label.split == "test" and not fails and stored[-1] <= 3 and trial.settings.classes in (19, 20)
+    trial.labels += weight * (not is_blank)
     for rule in rules:
         trial.rules[rule] += weight
     is_busy = bool(facts.colored and facts.counts and facts.counts.truncated) or (

@@ -165,6 +165,13 @@ def _rewrite_split_files(source: Source, report: Report, wishes: Wishes, copy: C
         atomic.write(wishes.output / target, [content])
         if content != Path(location).read_bytes():
             copy.split_files.append(target)
+    name = report.settings.description
+    if name in source.listing.texts and gone:  # nnU-Net lists and counts its training cases.
+        cases = sum(sample.split == "train" for sample in report.dataset.samples)
+        cases -= sum(sample.split == "train" for sample, _ in copy.left_out)
+        content = split_filter.filter(source.store.locate(name)).content
+        atomic.write(wishes.output / name, [re.sub(rb'("numTraining"\s*:\s*)\d+', rb"\g<1>%d" % cases, content)])
+        copy.split_files.append(name)
 
 
 def settings_for_copy(report: Report, wishes: Wishes, copy: Copy) -> dict[str, Any]:

@@ -21,10 +21,8 @@ def keep_lists(report: Report) -> dict[str, list[str]]:
     lists = {}
     for split, samples in splits.items():
         members = [sample for sample in samples if sample.is_pair or sample.scene]
-        if split == "all" and len(splits) > 1:
-            split = "unassigned"
-        else:
-            members = members or samples
+        members = members or [sample for sample in samples if sample.labels or split == "test"]
+        split = "unassigned" if split == "all" and len(splits) > 1 else split
         if members:
             names = zip(members, _names(members), strict=True)
             lists[f"{split}.txt"] = [name for sample, name in names if sample.id not in bad]

@@ -1,6 +1,7 @@
 """Layer the settings: flags replace the config's values, and the config a preset's."""
 
 import glob
+import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -27,6 +28,9 @@ def resolve(flags: Mapping[str, Any], root: str, config: str | os.PathLike[str] 
         given["split_file"] = tuple(_locate(name, root) for name in given["split_file"])
     configured = _from_config(file, anchored=not remote) if file else {}
     presets = [PRESETS[name] for name in (configured | given).get("preset", ())]
+
+    if "classes" in given and given.get("task", "segmentation") != "segmentation":
+        logging.getLogger("labelcheck").warning("--classes has no effect on --task %s, which has no ids", given["task"])
 
     merged: Layer = {}
     for layer in (*(parse(preset.settings, Path(), "preset ") for preset in presets), configured, given):

@@ -153,6 +153,11 @@ class Settings:
     def presets(self) -> list[Preset]:
         return [PRESETS[name] for name in self.preset]
 
+    @property
+    def description(self) -> str:
+        """The file beside the data from which a preset takes the classes."""
+        return next((preset.description for preset in reversed(self.presets) if preset.description), "")
+
     def describe(self) -> dict[str, Any]:
         """How labels were judged, for the JSON outputs."""
         return {

@@ -16,6 +16,7 @@ class Preset:
     names: Mapping[int, str] = field(default_factory=dict)
     mapped_suffix: str = ""
     """Labels whose names end like this have been through the preset's map already."""
+    has_unlabelled_images: bool = False
     description: str = ""
     """A JSON file beside the data that gives the classes."""
 
@@ -29,7 +30,7 @@ PRESETS = {
     "camvid": Preset({"classes": 11, "ignore": [11]}, names=CAMVID_NAMES),
     "cityscapes": Preset(_CITY, names=CITYSCAPES_NAMES),
     "coco-stuff": Preset({"classes": 171, "ignore": [255], "map": "coco-stuff"}, mapped_suffix="_labelTrainIds"),
-    "densepass": Preset(_CITY, names=CITYSCAPES_NAMES),
+    "densepass": Preset(_CITY, names=CITYSCAPES_NAMES, has_unlabelled_images=True),
     "duts": Preset({"task": "saliency"}),
     "gta5": Preset(_CITY | {"map": "gta5"}, names=CITYSCAPES_NAMES, mapped_suffix="_labelTrainIds"),
     "nnunet": Preset({"task": "segmentation"}, description="dataset.json"),
