@@ -20,6 +20,7 @@ BROKEN_INSTALL = "broken-install"
 """In place of a rule: a decoder cannot be imported, so no verdict can be trusted."""
 
 _SLIM_BYTES = 512
+_UNSIGNED: dict[int, Literal["B", "H", "I", "Q"]] = {1: "B", 2: "H", 4: "I", 8: "Q"}
 
 
 class Look(IntEnum):
@@ -47,7 +48,7 @@ class Counts(Struct, frozen=True, array_like=True, gc=False):
     packed: bytes
     """The values, ascending, with NaN last."""
     tally: bytes = b""
-    """As int64: the pixels of each value, then the flat offset at which each first occurs."""
+    """The pixels of each value, then the flat offset at which each first occurs, as unsigned integers of one size."""
     truncated: bool = False
     """There are more values than these, which include the extremes. The pixel counts are lower bounds."""
 
@@ -68,7 +69,8 @@ class Counts(Struct, frozen=True, array_like=True, gc=False):
         if not self.tally:
             return [1] * len(self.values)
         half = len(self.tally) // 2
-        return memoryview(self.tally[index * half : (index + 1) * half]).cast("q")
+        code = _UNSIGNED[half * calcsize(self.code) // len(self.packed)]
+        return memoryview(self.tally[index * half : (index + 1) * half]).cast(code)
 
     def slim(self, ends: int | None) -> "Counts":
         """Enough to judge the label again under other settings: its values, or of many only some at either end."""

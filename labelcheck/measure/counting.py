@@ -74,8 +74,8 @@ class Counter:
         code: str = values.dtype.char
         if code in "lL":  # The size of a C long depends on the platform.
             code = {"l4": "i", "L4": "I", "l8": "q", "L8": "Q"}[f"{code}{values.itemsize}"]
-        tally = np.concatenate([pixels, locate(firsts)]).astype(np.int64)
-        return Counts(code, values.tobytes(), tally.tobytes(), self._truncated)
+        tally = np.concatenate([pixels, locate(firsts)])
+        return Counts(code, values.tobytes(), tally.astype(np.min_scalar_type(tally.max())).tobytes(), self._truncated)
 
     @property
     def step_share(self) -> float:
