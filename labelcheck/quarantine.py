@@ -1,6 +1,8 @@
 """Read a quarantine list."""
 
+import json
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath, PureWindowsPath
@@ -53,6 +55,16 @@ def read_list(path: str | os.PathLike[str]) -> StoredList:
             if not stays_inside(name):
                 raise LabelcheckError(f"{path} is refused: '{name}' lies outside its root")
     return stored
+
+
+def root_of(path: str) -> str | None:
+    """None if the file is no list. Of one as a scan wrote it, which may be huge, only the start is read."""
+    try:
+        with open(path, "rb") as file:
+            start = re.match(rb'\{\n  "version": 1,\n  "root": (".*"),\n.*\n  "scanned": ', file.read(1 << 16))
+        return str(json.loads(start[1])) if start else read_list(path).root
+    except (OSError, ValueError):
+        return None
 
 
 def _sample(entry: Any) -> ListedSample:

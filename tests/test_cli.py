@@ -123,6 +123,17 @@ def test_no_output_replaces_a_users_file(flawed):
     assert contents(flawed) == before
 
 
+def test_the_default_list_stays_its_datasets(flawed, tmp_path):
+    run("scan", flawed, *FOUR)
+    first = LIST.read_text()
+    assert f"it is the list of {flawed}" in run("scan", pairs(tmp_path / "other"), *FOUR).stderr
+    run("scan", flawed / "masks/1.png", *FOUR)
+    assert LIST.read_text() == first
+    put(flawed / "masks/3.png", stripes(3))
+    run("scan", flawed, *FOUR)
+    assert json.loads(LIST.read_text())["samples"] == []
+
+
 def test_keep_lists_leave_out_the_shared_suffix(data):
     pairs(data, count=3, images="leftImg8bit/val/ulm/u_{}_leftImg8bit.png", labels="gtFine/val/ulm/u_{}_gtFine.png")
     put(data / "gtFine/val/ulm/u_1_gtFine.png", b"")

@@ -10,7 +10,7 @@ from labelcheck.errors import LabelcheckError
 from labelcheck.findings import Report
 from labelcheck.measure.jobs import Draw, Drawing
 from labelcheck.measure.stream import Measurer
-from labelcheck.quarantine import DEFAULT_NAME, read_list
+from labelcheck.quarantine import DEFAULT_NAME, root_of
 from labelcheck.report.json_text import list_json
 from labelcheck.report.keep_lists import keep_lists
 
@@ -30,7 +30,7 @@ class Outputs:
             raise LabelcheckError("--quarantine and --no-quarantine exclude each other")
         for path in filter(None, (self.quarantine, self.html, self.keep_lists and f"{self.keep_lists}/train.txt")):
             atomic.check_writable(path)
-        if self.quarantine and _has_content(self.quarantine) and _root_of(self.quarantine) is None:
+        if self.quarantine and _has_content(self.quarantine) and root_of(self.quarantine) is None:
             raise LabelcheckError(f"{self.quarantine} exists and is no quarantine list, so it is not overwritten")
         if self.html and _has_content(self.html) and not self.html.lower().endswith((".html", ".htm")):
             raise LabelcheckError(f"{self.html} exists and is no HTML file, so it is not overwritten")
@@ -56,16 +56,9 @@ def _has_content(path: str) -> bool:
     return os.path.isfile(path) and os.path.getsize(path) > 0
 
 
-def _root_of(path: str) -> str | None:
-    try:
-        return read_list(path).root
-    except LabelcheckError:
-        return None
-
-
 def _write_default_list(report: Report) -> bool:
     if _has_content(DEFAULT_NAME):
-        root, baseline = _root_of(DEFAULT_NAME), report.settings.baseline
+        root, baseline = root_of(DEFAULT_NAME), report.settings.baseline
         why = None
         if root is None or os.path.realpath(root) != os.path.realpath(report.root):
             why = f"it is the list of {root}" if root else "it is no quarantine list"
