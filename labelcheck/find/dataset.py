@@ -11,7 +11,7 @@ from labelcheck.find.claims import Pairs
 from labelcheck.find.doubts import doubts
 from labelcheck.find.listing import Listing
 from labelcheck.find.names import Group, group_files, read_folder
-from labelcheck.find.pairing import pair_up
+from labelcheck.find.pairing import pair_by_names, pair_up
 from labelcheck.find.resolving import Resolver
 from labelcheck.find.roles import Glance
 from labelcheck.formats import is_picture, split_extension, stem_of
@@ -72,8 +72,8 @@ def find_dataset(store: Store, listing: Listing, settings: Settings, glance: Gla
 
 def dataset_of_files(store: Store, paths: Sequence[str]) -> Dataset:
     """Files that were named one by one are all checked: as labels, but for those that their names make images."""
-    groups, pairs = group_files(paths, {}), Pairs()
-    pair_up(groups, pairs, lambda paths: [None] * len(paths), edges=False, told=set())
+    groups = group_files(paths, {})
+    pairs = pair_by_names(groups)
     samples = [*pairs.samples(), *(Sample(labels=(path,)) for path in paths if path not in pairs)]
     _complete(samples, groups)
     return Dataset(store, samples, layout.describe_pairings(samples, _group_of(groups)), whole=False)

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from labelcheck import globs
 from labelcheck.find import leftovers, words
-from labelcheck.find.claims import Pairs
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.names import group_files, words_in
-from labelcheck.find.pairing import pair_up
+from labelcheck.find.pairing import pair_by_names
 from labelcheck.phrases import plural
 from labelcheck.samples import Dataset, Sample, Unchecked
 from labelcheck.settings import Settings
@@ -27,7 +26,7 @@ def doubts(dataset: Dataset, passed_over: Mapping[str, list[str]], settings: Set
             yield note(paths, role, f"with no {partner}", f"add the {partner}s, or name them with --{partner}s")
     is_pinned = any(pattern.startswith("/") for pattern in settings.labels)
     if is_pinned and (unasked := passed_over.get(leftovers.NOT_ASKED_FOR)):
-        pair_up(group_files(unasked, {}), pairs := Pairs(), lambda paths: [None] * len(paths), edges=False, told=set())
+        pairs = pair_by_names(group_files(unasked, {}))
         if pairs.by_label:
             yield note([*pairs.by_label], "pair", "outside `images` and `labels`", "add them there, or exclude them")
     for preset in () if settings.labels else settings.presets:

@@ -56,6 +56,13 @@ def pair_up(groups: list[Group], pairs: Pairs, glance: roles.Glance, *, edges: b
     shelve(groups)
 
 
+def pair_by_names(groups: list[Group]) -> Pairs:
+    """Without opening a file."""
+    pairs = Pairs()
+    pair_up(groups, pairs, lambda paths: [None] * len(paths), edges=False, told=set())
+    return pairs
+
+
 def _beat_last_resorts(groups: list[Group], pairs: Pairs) -> None:
     """An instance map may stand in for a label only where no file of its kind has a rival."""
     links = _links(groups, _untouched(groups, pairs), roles.as_last_resort)

@@ -77,7 +77,7 @@ def _changes_every_verdict(change: Change, settings: Settings) -> bool:
 def _neighbourhood(paths: Sequence[str], touched: Collection[str]) -> list[str]:
     """The files that share a rare number or a stem with a touched file, or with a few witnesses of the layout.
 
-    Discovery on these gives the same pairs as on all, at a cost that does not grow with the dataset.
+    Discovery on these is enough to pair the touched files by name, and far cheaper. It sees no split files.
     """
     text = "\0".join(paths)
     found = set(touched)
