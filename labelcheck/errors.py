@@ -1,7 +1,8 @@
 """The exceptions that reach a user."""
 
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 _OF_THE_MACHINE = frozenset(
     getattr(errno, name)
@@ -23,6 +24,17 @@ class LabelcheckError(ValueError):
 
 class MachineFault(LabelcheckError):
     """The machine failed, and not the data. It ends the job: no handler may turn it into a finding or a note."""
+
+
+@contextmanager
+def suppress_bad_input() -> Iterator[None]:
+    """Leaves the block where a file is of no use. A fault of the machine still ends the job."""
+    try:
+        yield
+    except MachineFault:
+        raise
+    except LabelcheckError:
+        pass
 
 
 def machine_cause(error: BaseException | None) -> str | None:

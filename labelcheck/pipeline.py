@@ -154,7 +154,7 @@ def _unchecked(judge: Judge, *, lacks_classes: bool) -> Iterable[Unchecked]:
     if judge.survey.settings.group_by and judge.survey.dataset.whole:
         yield from grouping.ungrouped(judge.survey.dataset, judge.survey.settings.group_by)
     if not {"label-misfit", "fit-unknown"}.intersection(judge.survey.settings.disable):
-        yield from unchecked_fits(judge.survey.comparisons)
+        yield from unchecked_fits(judge.survey.comparisons, judge.survey.misfits)
     if lacks_classes:
         yield Unchecked("class-range", "whether the ids are in range, because --classes was not given")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.drafts import c_function, flush_file, flush_folder
 from labelcheck.files.locking import LOCK_NAME, locked
-from labelcheck.files.paths import is_url
+from labelcheck.files.paths import is_url, name_of
 from labelcheck.files.writing import check_folder, explained, write
 
 UNFINISHED = "labelcheck-unfinished.txt"
@@ -87,7 +87,7 @@ def refuse_unfinished(
     root: str, starts: Iterable[str], texts: Iterable[str], is_excluded: Callable[[str], bool]
 ) -> None:
     """Fails if a scan starts in an unfinished copy, or has found the mark of one among its text files."""
-    marks = [path for path in texts if path.rpartition("/")[2] == UNFINISHED]
+    marks = [path for path in texts if name_of(path) == UNFINISHED]
     marked = [f"{root}/{path}".rpartition("/")[0] for path in marks if "/" not in path or not is_excluded(path)]
     if not is_url(root):
         places = {Path(os.path.realpath(os.path.join(root, start))) for start in starts}

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from labelcheck.files.paths import is_url
+from labelcheck.files.paths import folder_of, is_url, name_of
 
 _MOST_HOPS = 40
 
@@ -26,7 +26,7 @@ class Originals:
         self._places = {_real(path) for path in inputs}
         if is_url(root):
             return
-        direct = {path.rpartition("/")[0] for path in paths}
+        direct = {folder_of(path) for path in paths}
         folders = {Path(root, above) for folder in direct for above in (Path(folder), *Path(folder).parents[:-1])}
         folders.discard(Path(root))
         self._places |= {_real(Path(root, name)) for name in (*starts, *_links_among(root, paths))}
@@ -58,7 +58,7 @@ def reached_by(root: str, others: Collection[str], files: Iterable[str]) -> dict
     if not by_entry:
         return {}
     names = {os.path.basename(entry) for entry in by_entry}
-    namesakes = (path for path in others if path.rpartition("/")[2] in names)
+    namesakes = (path for path in others if name_of(path) in names)
     needed = defaultdict(list)
     for path in sorted({*namesakes, *_links_among(root, others)}):
         for entry in _hops(os.path.join(root, path)):

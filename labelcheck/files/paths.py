@@ -21,6 +21,15 @@ def split_url(url: str) -> tuple[str, str]:
     return protocol, path
 
 
+def folder_of(path: str) -> str:
+    """Empty for a file at the top."""
+    return path.rpartition("/")[0]
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
 def slashed(path: PathLike) -> str:
     return os.fspath(path).replace(os.path.sep, "/")
 

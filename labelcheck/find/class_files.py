@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from labelcheck.errors import LabelcheckError, MachineFault
-from labelcheck.files.paths import is_url
+from labelcheck.errors import suppress_bad_input
+from labelcheck.files.paths import folder_of, is_url
 from labelcheck.find.nnunet.description import read_description
 from labelcheck.find.path_samples import PathDataset
-from labelcheck.find.splits.parsing import is_yaml
 from labelcheck.formats import stem_of
+from labelcheck.formats.table import is_yaml
 from labelcheck.model.samples import ClassList, Dataset
 from labelcheck.settings.table_files import parse_class_names, parse_colors, rows_of
 from labelcheck.settings.tables import Table
@@ -24,24 +24,16 @@ def _candidates(dataset: Dataset) -> list[tuple[str, bytes]]:
     for path in sorted(dataset.texts, key=lambda path: path.count("/")):
         is_likely = _TABLE_NAME.search(stem_of(path)) and path not in dataset.split_files and not is_yaml(path)
         if is_likely and len(found) < 8 and 0 < store.state(path)[0] <= _MOST_BYTES:
-            try:
+            with suppress_bad_input():
                 found.append((path, store.read(path)))
-            except MachineFault:
-                raise
-            except LabelcheckError:
-                continue
     return found
 
 
 def class_names(dataset: Dataset) -> dict[int, str]:
     """From nnU-Net's description, or from the first class list or colour table."""
     if "dataset.json" in dataset.texts:
-        try:
+        with suppress_bad_input():
             return read_description(dataset.store, "dataset.json").names
-        except MachineFault:
-            raise
-        except LabelcheckError:
-            pass
     for path, data in _candidates(dataset):
         if re.search("class|labelmap|label_?(names|colou?rs)|^labels$", stem_of(path), re.IGNORECASE):
             names = parse_class_names(data, path)
@@ -56,24 +48,18 @@ def class_lists(dataset: PathDataset, texts: Sequence[str]) -> list[ClassList]:
     paths = list(filter(_OWN_LIST.search, texts))
     if len(paths) < 2:
         return []
-    folders = {label.rpartition("/")[0] for sample in dataset.samples for label in sample.labels}
+    folders = {folder_of(label) for sample in dataset.samples for label in sample.labels}
     lists: dict[object, ClassList] = {}
-    for path in (path for path in paths if path.rpartition("/")[0] in folders):
-        try:
+    for path in (path for path in paths if folder_of(path) in folders):
+        with suppress_bad_input():
             names = parse_class_names(dataset.store.read(path, _MOST_BYTES), path)
-        except MachineFault:
-            raise
-        except LabelcheckError:
-            continue
-        lists.setdefault(tuple(names.items()), ClassList(names, [])).paths.append(path)
+            lists.setdefault(tuple(names.items()), ClassList(names, [])).paths.append(path)
     return list(lists.values())
 
 
 def color_tables(dataset: Dataset) -> list[Table]:
     tables = []
     for path, data in _candidates(dataset) if not is_url(dataset.root) else ():
-        try:
+        with suppress_bad_input():
             tables.append(parse_colors(rows_of(data, path), dataset.store.locate(path)))
-        except LabelcheckError:
-            continue
     return tables

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from labelcheck import phrases
 from labelcheck.errors import LabelcheckError
-from labelcheck.files import globs
 from labelcheck.find import words
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.target import Target
@@ -49,7 +48,7 @@ class Containers:
     @classmethod
     def of(cls, target: Target, measurer: Measurer) -> "Containers":
         settings, store = target.settings, target.store
-        is_excluded = globs.matcher(settings.exclude, store.root, anywhere=True)
+        is_excluded = settings.exclusion(store.root)
         alike = defaultdict(list)
         for path in filter(is_container, target.listing.pictures):
             known = frozenset(words_in(path)) & words.KNOWN

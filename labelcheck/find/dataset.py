@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from labelcheck import phrases
 from labelcheck.errors import LabelcheckError
 from labelcheck.files import globs
+from labelcheck.files.paths import folder_of, name_of
 from labelcheck.files.stores import Store
 from labelcheck.find import file_kinds, layout, splits
 from labelcheck.find.listing import Listing
@@ -18,7 +19,6 @@ from labelcheck.find.pairing.pairs import Given, Pairs
 from labelcheck.find.pairing.renames import Rename
 from labelcheck.find.pairing.scoring import Glance
 from labelcheck.find.path_samples import PathDataset, PathSample
-from labelcheck.find.splits.resolving import Resolver
 from labelcheck.find.tokens import Tree, split_of
 from labelcheck.formats import is_picture, split_extension, stem_of
 from labelcheck.model.samples import Role
@@ -36,15 +36,10 @@ class NothingToCheck(LabelcheckError):
 def find_dataset(
     store: Store, listing: Listing, settings: Settings, glance: Glance, *, whole: bool = True
 ) -> PathDataset:
-    is_excluded = globs.matcher(settings.exclude, store.root, anywhere=True)
+    is_excluded = settings.exclusion(store.root)
     pictures = [path for path in listing.pictures if not is_excluded(path)] if settings.exclude else listing.pictures
-    texts = [path for path in listing.texts if not is_excluded(path)]
     dataset = PathDataset.empty(store, listing, is_excluded, whole=whole)
-    resolver = Resolver(listing.pictures)
-    if settings.split_file:
-        lists = splits.named_lists(settings.split_file, store, resolver)
-    else:
-        lists = splits.found_lists(texts, store, resolver, dataset.unchecked)
+    lists = splits.lists_of(listing, settings, store, dataset.unchecked)
 
     def pair(paths: Sequence[str]) -> tuple[Pairs, list[PathSample]]:
         given = _given_roles(paths, store.root, settings)
@@ -54,7 +49,7 @@ def find_dataset(
         dataset.list_faults += add_listed_pairs(lists, pairs)
         learning.learn(pairs)
         unpaired.mark_incomplete(pairs)
-        return pairs, unpaired.settle_unpaired(pairs, store.root.rpartition("/")[2])
+        return pairs, unpaired.settle_unpaired(pairs, name_of(store.root))
 
     pairs, lone = pair(pictures)
     if len(pictures) < len(listing.pictures) and any(sample.missing for sample in lone):
@@ -123,7 +118,7 @@ def _given_roles(pictures: Sequence[str], root: str, settings: Settings) -> Give
 def _unread_data(listing: Listing) -> str:
     """A line for each kind of file that may hold the labels, such as an archive."""
     examples = {file_kinds.kind_by_name(path): path for path in listing.others if not file_kinds.is_no_data(path)}
-    return "".join(f"\n{path} was not read ({kind.noun}). {kind.remedy}." for kind, path in examples.items() if kind)
+    return "".join(f"\n  {path} was not read ({kind.noun}). {kind.remedy}." for kind, path in examples.items() if kind)
 
 
 def _require_labels_alone(samples: list[PathSample], pairs: Pairs, root: str, listing: Listing) -> None:
@@ -166,7 +161,7 @@ def complete_samples(samples: list[PathSample], tree: Tree) -> None:
         path = lead(sample)
         sample.id = stem_of(path) if is_picture(path) else path
         if not sample.splits:
-            folders = (split_of(file.rpartition("/")[0]) for file in sample.files)
+            folders = (split_of(folder_of(file)) for file in sample.files)
             split = next(filter(None, folders), None) or tree.split_of(path)
             sample.splits = as_tuple.setdefault(split, (split or "",))
     for spell in (lambda s: split_extension(lead(s))[0], lead, lambda s: f"{lead(s)} + {' + '.join(s.labels)}"):

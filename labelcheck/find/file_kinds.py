@@ -2,15 +2,16 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
-from labelcheck.errors import LabelcheckError, MachineFault
+from labelcheck.errors import suppress_bad_input
 from labelcheck.files.stores import RemoteStore, Store
 from labelcheck.formats import split_extension
 
 MOST_LIST_BYTES = 1 << 24
 """A larger JSON file nearly always holds annotations. It is not tried as a split file."""
-HEAD_BYTES = 1 << 16
+_HEAD_BYTES = 1 << 16
 
 
 class Kind(NamedTuple):
@@ -106,19 +107,15 @@ def kind_by_name(path: str) -> Kind | None:
 def kind_by_content(path: str, data: bytes) -> Kind | None:
     extension = extension_of(path) if extension_of(path) in DOCUMENTS else "*"
     fitting = (kind for kind in TABLE if kind.content and extension in kind.extensions.split())
-    return next((kind for kind in fitting if re.search(kind.content, data[:HEAD_BYTES])), None)
+    return next((kind for kind in fitting if re.search(kind.content, data[:_HEAD_BYTES])), None)
 
 
 def head_of(store: Store, path: str) -> bytes:
     """The start of a file. Empty if it cannot be read."""
-    try:
+    with suppress_bad_input(), suppress(OSError):
         if isinstance(store, RemoteStore):
-            return store.read(path, MOST_LIST_BYTES)[:HEAD_BYTES]
-        if not os.path.isfile(store.locate(path)):
-            return b""
-        with open(store.locate(path), "rb") as file:
-            return file.read(HEAD_BYTES)
-    except MachineFault:
-        raise
-    except (OSError, LabelcheckError):
-        return b""
+            return store.read(path, MOST_LIST_BYTES)[:_HEAD_BYTES]
+        if os.path.isfile(store.locate(path)):
+            with open(store.locate(path), "rb") as file:
+                return file.read(_HEAD_BYTES)
+    return b""

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from labelcheck.files.paths import folder_of, name_of
 from labelcheck.find import words
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import split_extension
@@ -15,13 +16,13 @@ _MOST_LISTED = 3
 def pattern_of(paths: Sequence[str]) -> str:
     if len(paths) == 1:
         return paths[0]
-    folders = [folder.split("/") for folder in {path.rpartition("/")[0] for path in paths}]
+    folders = [folder.split("/") for folder in {folder_of(path) for path in paths}]
     is_few = len(folders) <= _MOST_LISTED and len(paths) > _MOST_LISTED * len(folders)
     if len({len(parts) for parts in folders}) == 1:
         parts = [_alternatives(set(names), is_few) for names in zip(*folders, strict=True)]
     else:
         parts = [*os.path.commonprefix(folders), "**"]
-    names = [split_extension(path.rpartition("/")[2]) for path in paths[:: 1 + len(paths) // _MOST_EXAMINED]]
+    names = [split_extension(name_of(path)) for path in paths[:: 1 + len(paths) // _MOST_EXAMINED]]
     stems = {stem for stem, _ in names}
     ending = os.path.commonprefix([stem[::-1] for stem in stems])[::-1]
     suffix = re.search(r"[-_. ][^-_. ]*[^\W\d_].*", ending)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
-from labelcheck.files import globs
+from labelcheck.files.paths import folder_of, name_of
 from labelcheck.files.stores import Store
 from labelcheck.find import file_kinds, words
 from labelcheck.find.file_kinds import ANNOTATIONS, DOCUMENTS, LARGE_TEXT, UNKNOWN, Kind, extension_of, head_of
@@ -37,7 +37,7 @@ def account_for_other_files(
 ) -> None:
     """Files `among_labels` are named even if they are no data, so that a folder's files add up."""
     listing, store = target.listing, target.store
-    is_excluded = globs.matcher(target.settings.exclude, store.root, anywhere=True)
+    is_excluded = target.settings.exclusion(store.root)
     used = {*read, *dataset.split_files, target.settings.description}
     used.update(name for path in listing.pictures for name in companions_of(path))
     paths = [
@@ -73,7 +73,7 @@ class _Sorter:
         """Leaves out what is no data. Files that are named alike share their fate, so only a few are opened."""
         by_type = defaultdict(list)
         for path in paths:
-            by_type[re.sub(r"\d+", "0", path.rpartition("/")[0]), extension_of(path)].append(path)
+            by_type[re.sub(r"\d+", "0", folder_of(path)), extension_of(path)].append(path)
         for (_, extension), members in by_type.items():
             alike = defaultdict(list)
             for path in members:
@@ -96,14 +96,14 @@ class _Sorter:
         is_large = any(self._store.state(path)[0] > file_kinds.MOST_LIST_BYTES for path in some)
         if extension not in DOCUMENTS:
             return UNKNOWN if owner in (_MASK, _IMAGE) or neighbours >= _CROWD or is_large else None
-        is_numbered = len({path.rpartition("/")[2] for path in files}) >= _CROWD and files[0] not in self._lists
+        is_numbered = len({name_of(path) for path in files}) >= _CROWD and files[0] not in self._lists
         return ANNOTATIONS if owner in (_MASK, _IMAGE) or is_numbered else LARGE_TEXT if is_large else None
 
     def _owner(self, path: str) -> str | None:
         if (path in self._lists and extension_of(path) not in _OUTLINE_EXTENSIONS) or not (key := _key(path)):
             return None
         masks, others = self._keys
-        if key in masks and (split_of(path.rpartition("/")[0]) or "") not in others.get(key, ()):
+        if key in masks and (split_of(folder_of(path)) or "") not in others.get(key, ()):
             return _MASK
         return _IMAGE if key in others else None
 
@@ -116,16 +116,16 @@ class _Sorter:
                 if sample.labels:
                     masks.add(_sample_key(path))
                 else:
-                    others[_sample_key(path)].add(split_of(path.rpartition("/")[0]) or "")
+                    others[_sample_key(path)].add(split_of(folder_of(path)) or "")
         return masks, others
 
 
 def _key(path: str) -> str:
     """The file's name without the words for roles and formats."""
-    stem = split_extension(path.rpartition("/")[2])[0]
+    stem = split_extension(name_of(path))[0]
     return " ".join([token for token in tokens_of(stem) if token not in _NOT_IN_KEY])
 
 
 def _sample_key(path: str) -> str:
     """Of `7_json/label.png`, the folder has the key."""
-    return _key(path) or _key(path.rpartition("/")[0])
+    return _key(path) or _key(folder_of(path))

@@ -10,7 +10,6 @@ from labelcheck.find.dataset import NothingToCheck, complete_samples, find_datas
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.pairing.scoring import Glance
 from labelcheck.find.path_samples import PathDataset, PathSample
-from labelcheck.find.splits.resolving import Resolver
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import Tree
 from labelcheck.model.samples import Pairing, PassedOver, Unchecked
@@ -20,7 +19,7 @@ from labelcheck.phrases import plural
 def find_packed(target: Target, containers: Containers, glance: Glance) -> PathDataset | None:
     """None if there is no such file, or if the user has said that the images and the labels are apart."""
     store, settings, listing = target.store, target.settings, target.listing
-    is_excluded = globs.matcher(settings.exclude, store.root, anywhere=True)
+    is_excluded = settings.exclusion(store.root)
     packed = [path for path in containers.pairs if not is_excluded(path)]
     for patterns in filter(None, (settings.images, settings.labels)):
         packed = list(filter(globs.matcher(patterns, store.root), packed))
@@ -59,14 +58,8 @@ def _lone(paths: list[str], containers: Containers, dataset: PathDataset) -> lis
 
 
 def _listed(samples: list[PathSample], target: Target, dataset: PathDataset) -> list[PathSample]:
-    store, settings, resolver = target.store, target.settings, Resolver(target.listing.pictures)
-    is_excluded = globs.matcher(settings.exclude, store.root, anywhere=True)
-    if settings.split_file:
-        lists = splits.named_lists(settings.split_file, store, resolver)
-    else:
-        texts = [path for path in target.listing.texts if not is_excluded(path)]
-        lists = splits.found_lists(texts, store, resolver, dataset.unchecked)
-    samples, unlisted = splits.apply_lists(samples, lists, dataset, is_excluded)
+    lists = splits.lists_of(target.listing, target.settings, target.store, dataset.unchecked)
+    samples, unlisted = splits.apply_lists(samples, lists, dataset, target.settings.exclusion(dataset.root))
     if unlisted := list(dict.fromkeys(unlisted)):
         dataset.passed_over.append(PassedOver(pattern_of(unlisted), len(unlisted), "not in --split-file"))
     return samples

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from labelcheck.errors import LabelcheckError
-from labelcheck.files import globs
 from labelcheck.files.new_folder import refuse_unfinished
 from labelcheck.files.originals import Originals
-from labelcheck.files.paths import PathLike, relative
+from labelcheck.files.paths import PathLike, folder_of, relative
 from labelcheck.files.stores import RemoteStore, Store, open_store
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.listing import Listing, files_of, listing_of, walk
@@ -50,7 +49,7 @@ def locate(
     rules: Collection[str] | None = None,
 ) -> Target:
     target = _locate(paths, flags, config, rules)
-    is_excluded = globs.matcher(target.settings.exclude, target.scope.root, anywhere=True)
+    is_excluded = target.settings.exclusion(target.scope.root)
     refuse_unfinished(target.scope.root, target.scope.starts, target.listing.texts, is_excluded)
     return target
 
@@ -65,9 +64,9 @@ def _locate(
         return Target(scope, store, listing_of(store.paths), settings)
     if scope.annotation_file:
         return Target(scope, store, Listing(), settings)
-    is_excluded = globs.matcher(settings.exclude, scope.root, anywhere=True)
+    is_excluded = settings.exclusion(scope.root)
     listing = walk(scope.root, scope.starts, is_excluded)
-    below = [path.rpartition("/")[0] for path in listing.configs if "/" in path and not is_excluded(path)]
+    below = [folder_of(path) for path in listing.configs if "/" in path and not is_excluded(path)]
     if config or not below or scope.descriptions:
         return Target(scope, store, listing, settings)
     if len(below) > 1 or len(scope.starts) > 1:

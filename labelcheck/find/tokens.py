@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
+from labelcheck.files.paths import folder_of
 from labelcheck.find import words
 from labelcheck.formats import FORMATS, split_extension
 
@@ -122,15 +123,19 @@ class Tree:
                 name.shape = number
 
     def split_of(self, path: str) -> str | None:
-        return split_of(path.rpartition("/")[0]) or self._stem_splits.get(path)
+        return split_of(folder_of(path)) or self._stem_splits.get(path)
 
     @cached_property
     def _stem_splits(self) -> dict[str, str]:
-        """File names give the split only if many do: `train_12.jpg` beside `bus_12.jpg` is a train."""
+        """File names give the split only if many do: `train_12.jpg` beside `bus_12.jpg` is a train.
+
+        A dataset with nothing but `test001.jpg` and its like is somebody's trial, and no test split.
+        """
         shapes = (names for names in self.shapes if _SPLIT_WORD.search(names[0].stem))
         found = ((name.path, _SPLIT_WORD.search(name.stem)) for names in shapes for name in names)
         splits = {path: words.SPLITS[match[1]] for path, match in found if match}
-        return splits if 3 * len(splits) > len(self.names) else {}
+        is_trial = len(splits) == len(self.names) and set(splits.values()) == {"test"}
+        return splits if 3 * len(splits) > len(self.names) and not is_trial else {}
 
     def count_kin(self, names: Iterable[Name]) -> int:
         """How many files are named like these, whatever their ids."""

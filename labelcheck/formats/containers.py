@@ -1,11 +1,10 @@
 """What the files that hold several named arrays share."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 from labelcheck import phrases
 from labelcheck.formats.arrays import squeezed
-from labelcheck.formats.raster import Budget, Refusal, corrupt, describe
+from labelcheck.formats.raster import Refusal, corrupt
 from labelcheck.model.facts import UNSUPPORTED, View
 
 Shapes = Mapping[str, tuple[int, ...] | None]
@@ -31,14 +30,3 @@ def only_key(shapes: Shapes) -> str:
 def absent(key: str, shapes: Shapes, view: View) -> Refusal:
     others = f"only {phrases.listing(list(shapes), 4)}" if shapes else "nor any other"
     return Refusal("missing-image" if view == "image" else "missing-label", f"it has no array '{key}', {others}")
-
-
-@contextmanager
-def blaming_the_file(library: str) -> Iterator[None]:
-    """A library's exceptions for a damaged file can be of any type."""
-    try:
-        yield
-    except Budget.SIGNALS:
-        raise
-    except Exception as error:
-        raise corrupt(f"{library} cannot read it: {describe(error)}") from None

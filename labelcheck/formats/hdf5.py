@@ -9,9 +9,9 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any, BinaryIO
 
-from labelcheck.errors import install_hint
 from labelcheck.formats.arrays import array_raster, squeezed
-from labelcheck.formats.containers import Shapes, absent, blaming_the_file, only_key
+from labelcheck.formats.containers import Shapes, absent, only_key
+from labelcheck.formats.libraries import blaming_the_file, library_for
 from labelcheck.formats.raster import Array, OpenFile, Raster, Refusal, corrupt, rows_per_strip
 from labelcheck.model.facts import UNSUPPORTED
 
@@ -20,10 +20,7 @@ _MOST_KEYS = 10_000
 
 
 def _library() -> Any:
-    try:
-        return import_module("h5py")
-    except ImportError:
-        raise Refusal(UNSUPPORTED, f"HDF5 files need h5py: {install_hint('h5py', 'hdf5')}", lasting=False) from None
+    return library_for("HDF5", "hdf5")
 
 
 def _elsewhere() -> Refusal:

@@ -9,36 +9,27 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from importlib import import_module
 from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
 
-from labelcheck.errors import install_hint
 from labelcheck.files.paths import is_url
 from labelcheck.formats import itk_headers
 from labelcheck.formats.arrays import Planes, array_raster
+from labelcheck.formats.libraries import library_for
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.raster import Array, OpenFile, Raster, Refusal, corrupt, describe, in_strips
 from labelcheck.formats.table import FORMATS
-from labelcheck.model.facts import UNSUPPORTED, Geometry
+from labelcheck.model.facts import MOST_CHANNELS, Geometry
 
 _READERS = {"NRRD": "NrrdImageIO", "MetaImage": "MetaImageIO"}
 _WHOLE_FILE = {"NRRD": "nrrd", "MetaImage": "mha"}
 _PIECE = 1 << 20
 
 
-def _library(format: str) -> Any:
-    try:
-        return import_module("SimpleITK")
-    except ImportError:
-        message = f"{format} files need SimpleITK: {install_hint('SimpleITK', 'itk')}"
-        raise Refusal(UNSUPPORTED, message, lasting=False) from None
-
-
 def read(opened: OpenFile) -> Raster:
-    sitk = _library(opened.format)
+    sitk = library_for(opened.format, "itk")
     if FORMATS.get(opened.extension) != opened.format:
         raise Refusal("unreadable-file", f"a {opened.format} file, which SimpleITK does not open under this name")
     header = itk_headers.read(opened)
@@ -50,7 +41,7 @@ def read(opened: OpenFile) -> Raster:
         try:
             reader.ReadImageInformation()
             size, bands = reader.GetSize()[::-1], reader.GetNumberOfComponents()
-            opened.budget.admit(size if bands <= 4 else (*size, bands))
+            opened.budget.admit(size if bands <= MOST_CHANNELS else (*size, bands))
             image = reader.Execute()
         except RuntimeError as error:
             raise _refusal(error) from None

@@ -5,38 +5,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from labelcheck.errors import install_hint
 from labelcheck.formats.arrays import array_raster, squeezed
-from labelcheck.formats.raster import (
-    Array,
-    OpenFile,
-    Raster,
-    Refusal,
-    corrupt,
-    describe,
-    in_strips,
-)
+from labelcheck.formats.libraries import blaming_the_file, library_for
+from labelcheck.formats.raster import Array, OpenFile, Raster, Refusal, corrupt, in_strips
 from labelcheck.model.facts import UNSUPPORTED
 
 
 def read(opened: OpenFile) -> Raster:
     """SBD stores one `Segmentation`. BSDS stores one for each annotator, with its `Boundaries`."""
     data, view, budget = opened.file.read(), opened.view, opened.budget
-    try:
-        import scipy.io
-    except ImportError:
-        raise Refusal(UNSUPPORTED, f"MATLAB files need SciPy: {install_hint('scipy', 'mat')}", lasting=False) from None
-    try:
-        for _, shape, _ in scipy.io.whosmat(io.BytesIO(data)):
-            budget.admit(shape)
-        document = scipy.io.loadmat(io.BytesIO(data))
-    except budget.SIGNALS:
-        raise
-    except NotImplementedError:
-        raise Refusal(UNSUPPORTED, "MATLAB 7.3 files are HDF5, which is not read") from None
-    except Exception as error:
-        raise corrupt(f"SciPy cannot read this MATLAB file: {describe(error)}") from None
-
+    reader = library_for("MATLAB", "mat").io
+    with blaming_the_file("SciPy"):
+        try:
+            for _, shape, _ in reader.whosmat(io.BytesIO(data)):
+                budget.admit(shape)
+            document = reader.loadmat(io.BytesIO(data))
+        except NotImplementedError:
+            raise Refusal(UNSUPPORTED, "MATLAB 7.3 files are HDF5, which is not read") from None
     found = [item for name, value in document.items() if name[:2] != "__" for item in _matrices(name, value)]
     wanted = ("Boundaries", "Segmentation") if view == "target" else ("Segmentation",)
     chosen = next(filter(None, ([array for name, array in found if name == field] for field in wanted)), [])

@@ -11,10 +11,10 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
-from labelcheck.errors import install_hint
 from labelcheck.formats.arrays import array_raster
+from labelcheck.formats.libraries import library_for
 from labelcheck.formats.raster import STRIP_PIXELS, Array, OpenFile, Raster, Refusal, corrupt, describe
-from labelcheck.model.facts import UNSUPPORTED, Geometry
+from labelcheck.model.facts import Geometry
 
 _NIFTI_2_HEADER_BYTES = 540
 _MILLIMETRES = {1: 1000.0, 3: 0.001}
@@ -23,12 +23,7 @@ _MILLIMETRES = {1: 1000.0, 3: 0.001}
 
 def _load_volume(file: BinaryIO) -> tuple[Any, Any]:
     """The nibabel image, whose voxels are not read yet, and the stream that it reads from."""
-    try:
-        import nibabel
-    except ImportError:
-        raise Refusal(
-            UNSUPPORTED, f"NIfTI files need nibabel: {install_hint('nibabel', 'nifti')}", lasting=False
-        ) from None
+    nibabel = library_for("NIfTI", "nifti")
     file.seek(0)
     is_zipped = file.read(2) == b"\x1f\x8b"
     file.seek(0)

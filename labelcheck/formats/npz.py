@@ -11,7 +11,8 @@ from typing import BinaryIO
 import numpy as np
 
 from labelcheck.formats import npy
-from labelcheck.formats.containers import Shapes, absent, blaming_the_file, only_key
+from labelcheck.formats.containers import Shapes, absent, only_key
+from labelcheck.formats.libraries import blaming_the_file
 from labelcheck.formats.raster import Array, OpenFile, Raster, Refusal
 
 

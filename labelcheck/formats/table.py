@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from labelcheck.files.paths import name_of
+
 
 class Format(NamedTuple):
     name: str
@@ -88,12 +90,16 @@ def split_extension(name: str) -> tuple[str, str]:
 
 
 def stem_of(path: str) -> str:
-    return split_extension(path.rpartition("/")[2])[0]
+    return split_extension(name_of(path))[0]
 
 
 def is_picture(path: str) -> bool:
     extension = split_extension(path)[1]
     return extension in FORMATS or extension in UNREAD
+
+
+def is_yaml(path: str) -> bool:
+    return split_extension(path)[1] in ("yaml", "yml")
 
 
 def is_container(path: str) -> bool:

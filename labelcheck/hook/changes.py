@@ -10,6 +10,7 @@ from typing import Any
 
 from labelcheck import phrases
 from labelcheck.errors import LabelcheckError
+from labelcheck.files.paths import folder_of
 from labelcheck.find.listing import walk
 from labelcheck.hook.git import Repository, without_pictures
 from labelcheck.settings.config import CONFIG_NAME, CONFIG_NAMES, config_in, nearest_config
@@ -74,7 +75,7 @@ def changes_of(
         logging.getLogger("labelcheck").warning("checked as on disk, not as staged: %s", phrases.listing(edited, 3))
     changed = list(files) or changed
     marked = [path for path in repository.non_pictures if path.endswith(CONFIG_NAMES)]
-    roots = {path.rpartition("/")[0] for path in marked if config_in((top / path).parent)}
+    roots = {folder_of(path) for path in marked if config_in((top / path).parent)}
     for path in marked if not config else ():
         is_absent = path.endswith(CONFIG_NAME) and not (top / path).exists() and path in repository.left_out
         if is_absent and any(name.startswith(path.removesuffix(CONFIG_NAME)) for name in (*changed, *deleted)):
@@ -88,7 +89,7 @@ def changes_of(
     changes: dict[Path | None, Change] = {}
     for paths, is_deleted in ((changed, False), (deleted, True)):
         for path in paths:
-            if path.startswith("../") or ((own := config_for(path.rpartition("/")[0])) is None and not has_flags):
+            if path.startswith("../") or ((own := config_for(folder_of(path))) is None and not has_flags):
                 continue
             if own not in changes:
                 is_below = own and not config and top in own.parents and own.parent != top

@@ -8,7 +8,7 @@ from dataclasses import replace
 from labelcheck.errors import LabelcheckError
 from labelcheck.files import globs
 from labelcheck.files.new_folder import refuse_unfinished
-from labelcheck.files.paths import relative
+from labelcheck.files.paths import name_of, relative
 from labelcheck.files.stores import Store
 from labelcheck.find import file_kinds
 from labelcheck.find.dataset import NothingToCheck
@@ -39,7 +39,7 @@ def touched_samples(change: Change, settings: Settings, measurer: Measurer) -> F
     shapes_may_change = shapes.may_touch_shapes(change)
     if not (touched or deleted or is_general or shapes_may_change):
         return None
-    is_excluded = globs.matcher(settings.exclude, change.root, anywhere=True)
+    is_excluded = settings.exclusion(change.root)
     touched = {path for path in touched if not is_excluded(path)}
     texts = listing_of(change.non_pictures).texts
     refuse_unfinished(change.root, {"", *map(os.path.dirname, touched)}, texts, is_excluded)
@@ -65,7 +65,7 @@ def touched_samples(change: Change, settings: Settings, measurer: Measurer) -> F
 def unread_data(change: Change, settings: Settings, measurer: Measurer) -> list[Unchecked]:
     """Touched archives, annotation files and the like, if a scan would count them as not checked."""
     store, listing = Store(change.root), listing_of(change.touched)
-    is_excluded = globs.matcher(settings.exclude, change.root, anywhere=True)
+    is_excluded = settings.exclusion(change.root)
     others = (*listing.texts, *listing.pickles, *listing.others)
     if paths := [path for path in others if not is_excluded(path) and _looks_like_data(store, path)]:
         with suppress(NothingToCheck):
@@ -78,9 +78,7 @@ def unread_data(change: Change, settings: Settings, measurer: Measurer) -> list[
 def _looks_like_data(store: Store, path: str) -> bool:
     if file_kinds.is_no_data(path) or not os.path.isfile(store.locate(path)):
         return False
-    with suppress(OSError), open(store.locate(path), "rb") as file:
-        return bool(file_kinds.kind_by_name(path) or file_kinds.kind_by_content(path, file.read(file_kinds.HEAD_BYTES)))
-    return False
+    return bool(file_kinds.kind_by_name(path) or file_kinds.kind_by_content(path, file_kinds.head_of(store, path)))
 
 
 def _search(
@@ -178,7 +176,7 @@ def _chosen(
         is_unlisted = dataset.split_files and not (sample.labels or sample.missing or sample.splits)
         if former and not (sample.is_pair or is_unlisted):
             sample.missing = former.missing
-        is_still_listed = not sample.files and sample.id.rpartition("/")[2] in deleted_stems
+        is_still_listed = not sample.files and name_of(sample.id) in deleted_stems
         if everything or former or is_still_listed or touched.intersection(sample.files):
             chosen.append(sample)
     known = {path for sample in chosen for path in sample.files}

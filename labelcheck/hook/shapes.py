@@ -9,6 +9,7 @@ from labelcheck.find.shapes.recognition import recognise
 from labelcheck.find.shapes.yolo_description import is_description
 from labelcheck.find.source import FileSource
 from labelcheck.formats import is_picture, split_extension, stem_of
+from labelcheck.formats.table import is_yaml
 from labelcheck.hook import unchecked
 from labelcheck.hook.changes import Change
 from labelcheck.model.samples import Dataset, Sample
@@ -57,5 +58,5 @@ def _kind(path: str) -> tuple[str, str]:
 
 def _changes_classes(change: Change) -> bool:
     store = Store(change.root)
-    described = (path for path in change.touched if _kind(path)[1] in ("yaml", "yml"))
+    described = filter(is_yaml, change.touched)
     return any(map(CLASS_LIST.search, change.touched)) or any(is_description(store, path) for path in described)

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files import textfile
+from labelcheck.files.paths import folder_of
 from labelcheck.files.stores import Store
 from labelcheck.find.splits.parsing import parse_list
 from labelcheck.find.tokens import folded
@@ -120,7 +121,7 @@ def _of_each_kind(paths: Sequence[str]) -> list[str]:
     """So that a small set is seen too, since it may be a rival. Folders that differ by a number are of one kind."""
     kinds: dict[str, list[str]] = {}
     for path in paths:
-        kinds.setdefault(re.sub(r"\d+", "", path.rpartition("/")[0]), []).append(path)
+        kinds.setdefault(re.sub(r"\d+", "", folder_of(path)), []).append(path)
     return [path for kind in sorted(kinds.values(), key=len)[:_MOST_KINDS] for path in _spread(kind, _PER_KIND)]
 
 

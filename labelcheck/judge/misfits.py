@@ -95,9 +95,9 @@ def _bar(needed: float, typical: float) -> float:
     return max(needed * (_WARINESS if typical < _WEAK_DATA else 1), _TYPICAL_SHARE * typical)
 
 
-def unchecked_fits(found: Comparisons) -> Iterator[Unchecked]:
+def unchecked_fits(found: Comparisons, misfits: dict[LabelKey, Misfit]) -> Iterator[Unchecked]:
     """Where most labels with an outline could not be told, a clean report would be a false all-clear."""
-    weak, bare = untold_in(found, misfits_in(found))
+    weak, bare = untold_in(found, misfits)
     if 2 * len(weak) > len(found.fits) - bare or 0 < bare == len(found.fits):
         count = len(weak) + bare
         message = f"whether {count:,} of {phrases.plural(len(found.fits), 'label')} fit their images"

@@ -4,13 +4,16 @@ import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import replace
 
+from labelcheck.judge.misfits import Misfit, misfits_in
 from labelcheck.judge.subjects import SOFT, Bucket, Case, Label
 from labelcheck.model.facts import Counts, Facts
 from labelcheck.model.findings import ClassCount, split_order
+from labelcheck.model.fits import LabelKey
 from labelcheck.model.samples import Dataset
 from labelcheck.model.sketches import Comparisons
 from labelcheck.settings import Settings
@@ -108,6 +111,11 @@ class Survey:
         files.update({bucket for bucket, _, _ in reading.buckets})
         if facts.counts.truncated:
             pixels["other" if self.settings.has_ids else SOFT] += max(0, math.prod(facts.shape) - sum(tally))
+
+    @cached_property
+    def misfits(self) -> dict[LabelKey, Misfit]:
+        """Ask only once the comparisons are there."""
+        return misfits_in(self.comparisons)
 
     def all_files(self) -> Counter[Bucket]:
         """How many labels hold each value, over all splits."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
+from labelcheck.files.paths import folder_of
 from labelcheck.live.opened_files import roles_by_name
 from labelcheck.live.ownership import own_files
 from labelcheck.live.records import Observation
@@ -16,7 +17,7 @@ _TOKENS = re.compile(r"([\W_])")
 
 class SampleFiles:
     def __init__(self, observations: Sequence[Observation]) -> None:
-        folders = {path.rpartition("/")[0] or "/" for seen in observations for path in seen.paths}
+        folders = {folder_of(path) or "/" for seen in observations for path in seen.paths}
         try:
             root = os.path.commonpath(list(folders))
         except ValueError:  # There are none, or they lie on several drives.

@@ -57,6 +57,11 @@ class SampleOf(Struct, Generic[Part], gc=False):
     def is_pair(self) -> bool:
         return bool(self.images and self.labels)
 
+    def add_splits(self, *splits: str | None) -> None:
+        """`train` comes first, and `trainval` last."""
+        found = {*self.splits, *filter(None, splits)}
+        self.splits = tuple(sorted(found, key=lambda name: (name == "trainval", name != "train", name)))
+
 
 class Sample(SampleOf[Ref], gc=False):
     """A sample as a source hands it on. Its images and labels may be parts of files."""

@@ -5,7 +5,7 @@ from collections import defaultdict
 from urllib.parse import unquote
 
 from labelcheck.errors import LabelcheckError
-from labelcheck.files.paths import is_url
+from labelcheck.files.paths import is_url, name_of
 from labelcheck.files.quarantine import StoredList
 from labelcheck.files.stores import Store
 from labelcheck.find.shapes.recognition import is_coco
@@ -36,7 +36,7 @@ def without_samples(stored: StoredList, name: str, location: str, measurer: Meas
     if answer.problem:
         raise LabelcheckError(f"cannot filter {location}: {answer.problem.message}")
     for member, stated in answer.dropped:
-        image = os.fsdecode(stated).replace("\\", "/").rpartition("/")[2]
+        image = name_of(os.fsdecode(stated).replace("\\", "/"))
         if images[member].isdisjoint(["", image, unquote(image)]):
             raise LabelcheckError(f"{location} has changed since the scan: {member} is now {image}. Scan it again")
     return answer

@@ -10,7 +10,7 @@ from labelcheck import phrases
 from labelcheck.errors import LabelcheckError
 from labelcheck.files import textfile
 from labelcheck.files.originals import Originals
-from labelcheck.files.paths import is_url, slashed
+from labelcheck.files.paths import folder_of, is_url, name_of, slashed
 from labelcheck.files.quarantine import ListedSample, StoredList
 from labelcheck.files.receipts import ReceiptedList
 from labelcheck.files.stores import RemoteStore, read_anywhere
@@ -74,7 +74,7 @@ class SplitFilter:
     def _parse(self, data: bytes, location: str) -> tuple[ListFile, list[tuple[Row, list[Cell]]]]:
         location = slashed(location)
         inside = location.removeprefix(slashed(self.root) + "/")
-        file = parse_list(data, location, None if inside == location else inside.rpartition("/")[0])
+        file = parse_list(data, location, None if inside == location else folder_of(inside))
         return file, list(zip(file.rows, self._resolver.resolve(file), strict=True))
 
     def _borrowed(self, cells: list[Cell]) -> set[str]:
@@ -108,7 +108,7 @@ class SplitFilter:
             text = file.text[row.start : row.end]
             for path, cell in reversed(list(zip(row.paths, cells, strict=False))):
                 if len(cell.candidates) == 1 and (new := self.renamed.get(cell.candidates[0])):
-                    stem = split_extension(name := path.rpartition("/")[2])[0]
+                    stem = split_extension(name := name_of(path))[0]
                     before, found, after = text.rpartition(name)
                     text = f"{before}{stem}.{split_extension(new)[1]}{after}" if found else text
             parts += [file.text[at : row.start], text]

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from labelcheck.files.paths import folder_of, name_of
 from labelcheck.find import words
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import split_extension, stem_of
@@ -50,7 +51,7 @@ def keep_lists(report: Report) -> KeepLists:
             lists.lines[f"{split}.txt"] = list(filter(_is_one_line, good))
             lists.unwritable += [name for name in good if not _is_one_line(name)]
     for path in unread:  # The list of an earlier scan must not stay.
-        if named := split_of(stem_of(path)) or split_of(path.rpartition("/")[0]):
+        if named := split_of(stem_of(path)) or split_of(folder_of(path)):
             lists.lines.setdefault(f"{named}.txt", [])
     return lists
 
@@ -71,7 +72,8 @@ def _is_one_line(name: str) -> bool:
 
 def _names(samples: Sequence[Sample]) -> list[str]:
     if samples[0].is_entry:
-        return [sample.id for sample in samples]
+        ids = [sample.id for sample in samples]  # An id also has its folder where another split uses the name.
+        return list(map(name_of, ids)) if len({*map(folder_of, ids)} - {""}) == 1 else ids
     paths = [split_extension(sample.files[0])[0] for sample in samples]
     common = os.path.commonprefix([path.split("/")[:-1] for path in paths])
     # A split with one city in it must keep the city's name.

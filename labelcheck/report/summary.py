@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 
-from labelcheck.files.paths import from_here
+from labelcheck.files.paths import from_here, name_of
 from labelcheck.model.findings import OTHER_READER, SEVERITIES, Diagnosis, Finding
 from labelcheck.model.samples import Dataset, Pairing
 from labelcheck.phrases import number, plural
@@ -64,7 +64,7 @@ def settings_text(report: Report) -> str:
         has_others = not settings.reader and any(finding.rule == OTHER_READER for finding in report.findings)
         parts += [f"read with {settings.reader or 'pillow'}" + " where it can" * has_others] * report.has_picture_labels
     for name, table in (("colours", settings.colors), ("map", settings.map)):
-        parts += [f"{name} {table.source.rpartition('/')[2][:60]}"] if table else []
+        parts += [f"{name} {name_of(table.source)[:60]}"] if table else []
     parts += ["reduce-zero-label"] * settings.reduce_zero_label
     sources = [f"preset {name}" for name in settings.preset]
     sources += [from_here(path) for path in (settings.from_, settings.config_file) if path]

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 from msgspec.structs import replace
 
+from labelcheck.files import globs
 from labelcheck.formats import stem_of
 from labelcheck.model.facts import Reader, View
 from labelcheck.model.loader import Loader
@@ -226,6 +227,10 @@ class Settings:
             if preset.mapped_suffix and stem_of(label).endswith(preset.mapped_suffix):
                 return not self.map or self.map.source not in preset.maps
         return True
+
+    def exclusion(self, root: str) -> Callable[[str], bool]:
+        """Tells whether `exclude` leaves out a path below `root`."""
+        return globs.matcher(self.exclude, root, anywhere=True)
 
     def loader_for(self, label: str) -> Loader:
         return self.loaders[self.is_mapped(label)]

@@ -78,15 +78,16 @@ def test_weak_fits_after_one_turn_add_up(turns, count):
 
 
 def test_no_fit_at_all_points_to_the_pairing():
-    (item,) = unchecked_fits(compared([Fit(1)] * 5))
+    (item,) = unchecked_fits(compared([Fit(1)] * 5), {})
     assert "paired" in item.message and not item.flags
 
 
 def test_the_cause_counts_the_labels_that_could_not_be_told():
     mirrored = Fit(1, (Attempt("turn", Move("mirror"), 12),), outline=300)
-    ((cause, seen, _),) = misplacements(compared([mirrored] * 4 + [Fit(1)] * 7))
+    found = compared([mirrored] * 4 + [Fit(1)] * 7)
+    ((cause, seen, _),) = misplacements(found, misfits_in(found))
     assert cause == "labels-flipped" and "4 of the 4" in seen and "7" in seen
-    assert "along the x axis" in next(misplacements(compared([mirrored] * 4), is_volume=True))[1]
+    assert "along the x axis" in next(misplacements(found, misfits_in(found), is_volume=True))[1]
 
 
 @pytest.mark.parametrize("wrong", [0, 1])

@@ -102,3 +102,8 @@ def test_an_export_with_one_object_in_each_picture_has_instance_maps(data):
 def test_masks_beat_lists_of_tags_with_a_better_name(data):
     pairs(pairs(data), lambda seed: np.zeros(3, np.uint8), labels="gt/{}.npy")
     assert [pairing.labels for pairing in scan(data).dataset.pairings] == ["masks/*.png"]
+
+
+def test_a_trial_whose_files_are_all_called_test_is_no_test_split(data):
+    pairs(data, lambda seed: stripes(seed, (0,)), images="images/test{:03}.jpg", labels="masks/test{:03}.png")
+    assert [finding.rule for finding in scan(data).findings if finding.severity == "error"] == ["constant-labels"]

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from make import pairs, photo, put, scan, stripes
+from make import pairs, photo, put, run, scan, stripes
 
 COCO = json.dumps({"images": [{"id": 1, "file_name": "0.jpg"}], "annotations": []})
 DATA = {
@@ -24,6 +24,12 @@ DATA = {
 }
 NO_DATA = """README.md LICENSE Makefile train.py demo.ipynb best.pth model_best.pth.tar pytorch_model.bin train_log.txt
 requirements.txt classes.txt notes.txt train.yaml logs/1.txt images/3.tfw runs/events.out.tfevents.17.host""".split()  # noqa: SIM905
+
+
+def test_an_archive_beside_bare_images_gets_a_line_of_its_own(data):
+    put(data / "images/0.jpg", photo(0))
+    put(data / "masks.zip", b"PK")
+    assert run("scan", data).stderr.splitlines()[1].startswith("  masks.zip was not read")
 
 
 @pytest.mark.parametrize("name", DATA)

@@ -263,6 +263,22 @@ def test_photos_beside_real_masks_are_no_masks(data):
     assert not report.quarantined and report.unchecked
 
 
+def test_keep_lists_name_images_that_count_from_zero_in_each_split(data, tmp_path):
+    for split, count in (("train", 3), ("valid", 2)):
+        coco(data, count=count, images=split, file=f"{split}/_annotations.coco.json", first=3 * count)
+    run("scan", data, "--keep-lists", tmp_path / "lists")
+    assert (tmp_path / "lists/train.txt").read_text().split() == ["0", "1", "2"]
+    assert (tmp_path / "lists/val.txt").read_text().split() == ["0", "1"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_class_list_as_windows_saves_it(data, encoding):
+    put(yolo(data, f"2 {BOX}", BOX, description=None) / "classes.txt", "café\r\ndog\r\n".encode(encoding))
+    report = scan(data, task="segmentation")
+    assert report.dataset.class_names == {0: "café", 1: "dog"}
+    assert [(each.rule, each.path) for each in report.findings] == [("class-out-of-range", "labels/train/2.txt")]
+
+
 def test_keep_lists_hold_yolo_backgrounds(data, tmp_path):
     (yolo(data, "7 0.5 0.5 0.1 0.1 0.2") / "labels/train/1.txt").unlink()
     put(data / "images/train/9.jpg", b"")

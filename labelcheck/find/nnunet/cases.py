@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from labelcheck import phrases
-from labelcheck.files.paths import absolute, is_url, joined, slashed
+from labelcheck.files.paths import absolute, folder_of, is_url, joined, name_of, slashed
 from labelcheck.files.stores import Store
 from labelcheck.find.listing import Listing
 from labelcheck.find.nnunet.description import CaseFiles, Description
@@ -51,7 +51,7 @@ def _has_channel_numbers(pictures: Sequence[str]) -> bool:
 
 
 def _inside(folder: str, paths: Sequence[str], ending: str = "") -> list[str]:
-    return [path for path in paths if path.rpartition("/")[0] == folder and path.endswith(ending)]
+    return [path for path in paths if folder_of(path) == folder and path.endswith(ending)]
 
 
 def _training_cases(description: Description, listing: Listing, *, whole: bool, is_numbered: bool) -> Cases:
@@ -90,7 +90,7 @@ def _by_name(split: str, pictures: Sequence[str], ending: str, *, is_numbered: b
     images, labels = (_inside(folder, pictures, ending) for folder in _FOLDERS[split])
 
     def stem(path: str) -> str:
-        return path.rpartition("/")[2].removesuffix(ending) if ending else stem_of(path)
+        return name_of(path).removesuffix(ending) if ending else stem_of(path)
 
     samples: dict[str, PathSample] = defaultdict(lambda: PathSample(splits=(split,)))
     for path in labels:

@@ -30,7 +30,7 @@ def find(target: Target, measurer: Measurer) -> FileSource | None:
     settings, listing = target.settings, target.listing
     if not (settings.description and settings.has_ids):
         return None
-    is_excluded = globs.matcher(settings.exclude, target.store.root, anywhere=True)
+    is_excluded = settings.exclusion(target.store.root)
     found = PathDataset.empty(target.store, listing, is_excluded, whole=target.whole)
     first_image = _fill(found, listing, settings, is_excluded)
     if first_image is None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from labelcheck.files import globs
+from labelcheck.files.paths import folder_of
 from labelcheck.find import words
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.pairing.pairs import Decision, Pairs
@@ -130,7 +131,7 @@ def _flags_that_check(
 
 
 def _folders(paths: Iterable[str]) -> set[str]:
-    return {path.rpartition("/")[0] for path in paths}
+    return {folder_of(path) for path in paths}
 
 
 def _some(paths: Sequence[str]) -> Sequence[str]:

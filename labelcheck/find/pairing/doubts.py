@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from labelcheck.files import globs
+from labelcheck.files.paths import folder_of
 from labelcheck.find import words
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.pairing import learning, reasons
@@ -40,10 +41,10 @@ def _lone_files(dataset: PathDataset, settings: Settings) -> tuple[list[str], li
     lone = [s for s in dataset.samples if s.files and not (s.is_pair or s.missing) and s.split != "test"]
     if not lone or any(preset.has_unlabelled_images for preset in settings.presets):
         return [], []
-    folders = {path.rpartition("/")[0] for sample in dataset.samples if sample.is_pair for path in sample.files}
+    folders = {folder_of(path) for sample in dataset.samples if sample.is_pair for path in sample.files}
 
     def is_odd(sample: PathSample) -> bool:
-        folder = sample.files[0].rpartition("/")[0]
+        folder = folder_of(sample.files[0])
         is_pool = folder.endswith("JPEGImages") or not words.UNLABELLED.isdisjoint(words_in(folder))
         is_pool |= folder in dataset.listed_folders
         return bool(folders) and not is_pool and (folder in folders or sample.split is not None or not sample.images)

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
+from labelcheck.files.paths import folder_of
 from labelcheck.find import words
 from labelcheck.find.pairing import further_sets
 from labelcheck.find.pairing.candidates import candidates
@@ -128,7 +129,7 @@ def _is_one_family(pairs: Pairs, candidate: Candidate, matches: Sequence[Match])
     """Masks in several folders belong together only as `masks/liver/7.png` and `masks/lung/7.png` do."""
     if candidate.is_given[1] or not candidate.rule.label.is_loose:
         return True
-    if all(len({path.rpartition("/")[0] for path in match.labels}) == 1 for match in matches):
+    if all(len({folder_of(path) for path in match.labels}) == 1 for match in matches):
         return True
     whole = re.sub(r"[^/]+/(?=[^/]+$)", "", matches[0].labels[0])
     if whole != matches[0].image and whole in pairs.tree.names:  # `masks/7.png` holds them all in one.

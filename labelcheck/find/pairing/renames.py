@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from labelcheck.files.paths import folder_of
 from labelcheck.find import words
 from labelcheck.find.pairing.patterns import ANY, KEY, Pattern, Piece, marked, pieces_of
 from labelcheck.find.tokens import Name, Tree, split_of
@@ -93,7 +94,7 @@ class Rename(NamedTuple):
 
 
 def crosses_splits(one: str, other: str) -> bool:
-    first, second = (split_of(path.rpartition("/")[0]) for path in (one, other))
+    first, second = (split_of(folder_of(path)) for path in (one, other))
     return bool(first and second) and first not in second and second not in first  # type: ignore[operator]
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from glob import escape
 from urllib.parse import unquote
 
-from labelcheck.files.paths import is_url
-from labelcheck.find.shapes.export import Export, Search, with_splits
+from labelcheck.files.paths import folder_of, is_url
+from labelcheck.find.shapes.export import Export, Search
 from labelcheck.find.shapes.images import folder_beside
 from labelcheck.find.tokens import split_of
 from labelcheck.formats import stem_of
@@ -52,7 +52,7 @@ class _Joiner:
         """The files of whose images none is here, with the paths that they store."""
 
     def add(self, path: str, annotations: Annotations) -> None:
-        home, split = path.rpartition("/")[0], _split_of(path)
+        home, split = folder_of(path), _split_of(path)
         stored = [os.fsdecode(b"".join(entry.images)).replace("\\", "/") for entry in annotations.entries]
         places = self._locate(stored, home, split)
         is_lost = any(stored) and not any(places)
@@ -66,7 +66,7 @@ class _Joiner:
             self._export.known[label] = Facts(shapes=entry.shapes)
             if image and (sample := self._samples.get(image)):
                 sample.labels += (label,)
-                with_splits(sample, splits if self._families[image] == family else ())
+                sample.add_splits(split if self._families[image] == family else None)
                 continue
             sample = Sample((Ref(image),) if image else (), (label,), stem_of(name) or entry.name, splits)
             if image:
@@ -91,7 +91,7 @@ class _Joiner:
 
 
 def _split_of(path: str) -> str | None:
-    return split_of(stem_of(path)) or split_of(path.rpartition("/")[0])
+    return split_of(stem_of(path)) or split_of(folder_of(path))
 
 
 def _missing(path: str, entry: Entry, name: str) -> Missing:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from labelcheck.files.paths import folder_of
 from labelcheck.find import words
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.other_files import account_for_other_files
@@ -51,7 +52,7 @@ def complete(export: Export, search: Search, masks: Sequence[str]) -> None:
 
 def _account_for_pictures(export: Export, search: Search, paths: Sequence[str], masks: Sequence[str]) -> None:
     dataset = export.dataset
-    homes = {ref.path.rpartition("/")[0] for sample in dataset.samples for ref in sample.images}
+    homes = {folder_of(ref.path) for sample in dataset.samples for ref in sample.images}
     is_narrowed = search.target.settings.images or search.target.settings.labels
     if masks:
         _not_checked(dataset, masks, "raster mask", "beside the shapes", _EXCLUDE, ("--labels", pattern_of(masks)))
@@ -62,11 +63,11 @@ def _account_for_pictures(export: Export, search: Search, paths: Sequence[str], 
             groups["in no annotation file, so training does not read them"] += files
         elif files[0] in plots:
             groups["written by a training run"] += files
-        elif not words.PREDICTION.isdisjoint(words.SINGULAR.get(word) for word in words_in(folder)):
+        elif not words.PREDICTION.isdisjoint(words_in(folder)):
             groups["previews or predictions"] += files
         elif is_narrowed:
             groups["outside --images and --labels"] += files
-        elif split_of(folder) == "test" and words.LABEL.keys().isdisjoint(map(words.SINGULAR.get, words_in(folder))):
+        elif split_of(folder) == "test" and words.LABEL.keys().isdisjoint(words_in(folder)):
             add_backgrounds(export, files)
         else:
             groups[""] += files

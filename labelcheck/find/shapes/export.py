@@ -1,13 +1,13 @@
 """One export of a dataset: its samples in one format, while they are being found."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from labelcheck.find.shapes.images import Images
 from labelcheck.find.target import Target
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts
-from labelcheck.model.samples import Dataset, Ref, Sample
+from labelcheck.model.samples import Dataset, Ref
 from labelcheck.model.shapes import Form, KeypointShape
 
 
@@ -63,8 +63,3 @@ class Export:
         """Those that --labels could name."""
         own = (ref.path for sample in self.dataset.samples for ref in sample.labels)
         return {*self.dataset.annotation_files, *self.rivals, *own}
-
-
-def with_splits(sample: Sample, splits: Iterable[str | None]) -> None:
-    found = {*sample.splits, *filter(None, splits)}
-    sample.splits = tuple(sorted(found, key=lambda name: (name == "trainval", name != "train", name)))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice, takewhile
 
+from labelcheck.files.paths import folder_of, name_of
 from labelcheck.find import words
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import FORMATS, split_extension, stem_of
@@ -26,7 +27,7 @@ class Images:
 
     @cached_property
     def by_name(self) -> Index:
-        return self._index(lambda path: path.rpartition("/")[2])
+        return self._index(lambda path: name_of(path))
 
     @cached_property
     def by_stem(self) -> Index:
@@ -34,7 +35,7 @@ class Images:
 
     @cached_property
     def folders(self) -> set[str]:
-        return {path.rpartition("/")[0] for path in self.paths}
+        return {folder_of(path) for path in self.paths}
 
     def _index(self, key: Callable[[str], str]) -> Index:
         index = defaultdict(list)
@@ -47,7 +48,7 @@ class Images:
 
         `home` is the folder of the annotations, and `stored` the folder that they give for the images.
         """
-        counts = Counter(path.rpartition("/")[0] for key in keys for path in index.get(key, ()))
+        counts = Counter(folder_of(path) for key in keys for path in index.get(key, ()))
         fitting = {folder for folder in counts if folder == home or _may_hold(folder, stored)}
         fitting -= {folder for folder in fitting if folder != home and self._holds_masks(folder, stored)}
         if not fitting:
@@ -73,32 +74,32 @@ class Images:
         is_scattered = counts[best] <= _SCATTERED * len(present) and not (stored and rank(best)[0])
         found = {}
         for key in present:
-            paths = [path for path in index[key] if path.rpartition("/")[0] == best]
-            if not paths and is_scattered and len(index[key]) == 1 and index[key][0].rpartition("/")[0] in fitting:
+            paths = [path for path in index[key] if folder_of(path) == best]
+            if not paths and is_scattered and len(index[key]) == 1 and folder_of(index[key][0]) in fitting:
                 paths = index[key]
             if paths:
                 found[key] = paths
         return found
 
     def _holds_masks(self, folder: str, stored: str) -> bool:
-        name = folder.rpartition("/")[2]
+        name = name_of(folder)
         said = _words(name)
         is_called_so = not said.isdisjoint(words.LABEL) and said.isdisjoint(words.IMAGE)
-        return is_called_so and name != stored.rpartition("/")[2] and folder not in self._photo_folders
+        return is_called_so and name != name_of(stored) and folder not in self._photo_folders
 
     @cached_property
     def _photo_folders(self) -> set[str]:
-        return {path.rpartition("/")[0] for path in self.paths if FORMATS.get(split_extension(path)[1]) == "JPEG"}
+        return {folder_of(path) for path in self.paths if FORMATS.get(split_extension(path)[1]) == "JPEG"}
 
 
 def _words(folder: str) -> set[str]:
-    return {words.SINGULAR.get(word, word) for word in words_in(folder)}
+    return set(words_in(folder))
 
 
 def _may_hold(folder: str, stored: str) -> bool:
     """Previews have the names of the images."""
-    name = folder.rpartition("/")[2]
-    return name == stored.rpartition("/")[2] or _words(name).isdisjoint(words.PREDICTION)
+    name = name_of(folder)
+    return name == name_of(stored) or _words(name).isdisjoint(words.PREDICTION)
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:

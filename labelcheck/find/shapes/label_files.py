@@ -3,7 +3,9 @@
 import re
 from collections.abc import Collection, Sequence
 
-from labelcheck.errors import LabelcheckError, MachineFault
+from labelcheck.errors import suppress_bad_input
+from labelcheck.files import textfile
+from labelcheck.files.paths import folder_of, name_of
 from labelcheck.files.stores import Store
 from labelcheck.find import words
 from labelcheck.find.layout import pattern_of
@@ -36,8 +38,8 @@ def find(search: Search, form: Form, paths: Sequence[str]) -> Export:
         else:
             export.used.update(partners)
             _add(export, search, partners, owners, are_expected=are_expected)
-    homes = {path.rpartition("/")[0] for path in owners} | {twins[folder] for folder in folders if folder in twins}
-    add_backgrounds(export, [p for p in search.images.paths if p not in owners and p.rpartition("/")[0] in homes])
+    homes = {folder_of(path) for path in owners} | {twins[folder] for folder in folders if folder in twins}
+    add_backgrounds(export, [p for p in search.images.paths if p not in owners and folder_of(p) in homes])
     read_class_list(export, search.target.store, search.files)
     if form.startswith("yolo"):
         export.among_labels = {*paths} - export.used - export.rivals
@@ -48,7 +50,7 @@ def find(search: Search, form: Form, paths: Sequence[str]) -> Export:
 
 def add_backgrounds(export: Export, images: Collection[str]) -> None:
     for image in images:
-        split = split_of(image.rpartition("/")[0])
+        split = split_of(folder_of(image))
         export.dataset.samples.append(Sample((Ref(image),), (), stem_of(image), (split,) if split else ()))
 
 
@@ -61,12 +63,12 @@ def _partners(search: Search, form: Form, files: Sequence[str], twin: str | None
 
     `twin` is the folder that YOLO's convention gives the images.
     """
-    images, store, folder = search.images, search.target.store, files[0].rpartition("/")[0]
+    images, store, folder = search.images, search.target.store, folder_of(files[0])
     stems = [stem_of(path) for path in files]
     if twin is None:
         found = images.match(images.by_stem, stems, folder, split_of(folder))
     else:
-        found = {stem: [p for p in images.by_stem.get(stem, ()) if p.rpartition("/")[0] == twin] for stem in stems}
+        found = {stem: [p for p in images.by_stem.get(stem, ()) if folder_of(p) == twin] for stem in stems}
     partners = {path: own for path, stem in zip(files, stems, strict=True) if (own := found.get(stem))}
     lone = [path for path in files if path not in partners and stem_of(path).lower() not in words.SPLITS]
     if len(lone) <= _MOST_DOUBTED:
@@ -90,7 +92,7 @@ def _add(
             owners[images[0]].labels += (label,)
             continue
         lead = images[0] if images else path
-        split = split_of(path.rpartition("/")[0]) or split_of(lead.rpartition("/")[0])
+        split = split_of(folder_of(path)) or split_of(folder_of(lead))
         sample = Sample(tuple(map(Ref, images)), (label,), stem_of(lead), (split,) if split else ())
         if not images and are_expected and path not in embedded:
             sample.missing = (Missing("image", "for this label, though most of its siblings have one"),)
@@ -110,8 +112,8 @@ def _follow_stored_names(search: Search, form: Form, lone: Sequence[str], partne
     """A file that is not named after its image may say which it is."""
     if not (lone and search.images.paths):
         return
-    stored, folder = _stored(search, form, lone), lone[0].rpartition("/")[0]
-    names = {path: shapes.image.replace("\\", "/").rpartition("/")[2] for path, shapes in stored.items()}
+    stored, folder = _stored(search, form, lone), folder_of(lone[0])
+    names = {path: name_of(shapes.image.replace("\\", "/")) for path, shapes in stored.items()}
     found = search.images.match(search.images.by_name, set(names.values()), folder, split_of(folder))
     taken = {image for images in partners.values() for image in images}
     for path, name in names.items():
@@ -121,18 +123,14 @@ def _follow_stored_names(search: Search, form: Form, lone: Sequence[str], partne
 
 def read_class_list(export: Export, store: Store, files: Sequence[str]) -> None:
     """From a file with a name on each line, beside the labels or above them."""
-    folders = {path.rpartition("/")[0] + "/" for path in export.used}
+    folders = {folder_of(path) + "/" for path in export.used}
     lists: dict[tuple[str, ...], list[str]] = {}
     for path in filter(CLASS_LIST.search, files):
-        above = path.rpartition("/")[0]
+        above = folder_of(path)
         if path not in export.used and any(folder.startswith(above and above + "/") for folder in folders):
-            try:
-                text = store.read(path, _MOST_BYTES).decode("utf-8-sig", "replace")
-            except MachineFault:
-                raise
-            except LabelcheckError:
-                continue
-            lists.setdefault(tuple(filter(None, map(str.strip, text.splitlines()))), []).append(path)
+            with suppress_bad_input():
+                text = textfile.as_windows_text(textfile.decode(store.read(path, _MOST_BYTES), path))
+                lists.setdefault(tuple(filter(None, map(str.strip, text.splitlines()))), []).append(path)
     names = max(lists, key=len, default=())
     # labelImg adds to its list as it goes, so an earlier copy is a beginning of a later one.
     if names and all(other == names[: len(other)] for other in lists):

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from labelcheck.errors import LabelcheckError, MachineFault
+from labelcheck.files.paths import folder_of
 from labelcheck.find import splits
 from labelcheck.find.layout import pattern_of
-from labelcheck.find.shapes.export import Export, Search, with_splits
+from labelcheck.find.shapes.export import Export, Search
 from labelcheck.find.splits.resolving import Resolver
 from labelcheck.formats import is_picture, stem_of
 from labelcheck.model.samples import Missing, PassedOver, Sample, Unchecked
@@ -37,7 +38,7 @@ def apply_lists(export: Export, search: Search) -> list[Sample]:
                 if id(sample) not in listed:
                     listed.add(id(sample))
                     sample.splits = () if split or row.split or file.split else sample.splits
-                with_splits(sample, [split or row.split or file.split])
+                sample.add_splits(split or row.split or file.split)
                 if export.form == "voc" and sample.images and not sample.labels and file.split != "test":
                     sample.missing = (Missing("label", where),)
     if listed and not given:
@@ -54,7 +55,7 @@ def _pass_over_leftovers(export: Export, listed: set[int]) -> None:
     dataset, folders = export.dataset, defaultdict(list)
     for sample in dataset.samples:
         for path in sample.label_files[:1]:
-            folders[path.rpartition("/")[0]].append(sample)
+            folders[folder_of(path)].append(sample)
     left = []
     for samples in folders.values():
         if {id(sample) in listed for sample in samples if sample.images} == {True}:

@@ -12,10 +12,11 @@ from labelcheck.find.shapes.export import Export
 from labelcheck.find.shapes.label_files import CLASS_LIST, read_class_list
 from labelcheck.find.shapes.recognition import recognise
 from labelcheck.find.shapes.source import source_of
-from labelcheck.find.shapes.yolo_description import is_description, keypoints_of, read_description
+from labelcheck.find.shapes.yolo_description import image_folder, is_description, keypoints_of, read_description
 from labelcheck.find.source import FileSource
 from labelcheck.formats import split_extension, stem_of
 from labelcheck.formats.shapes import SHAPE_FORMATS
+from labelcheck.formats.table import is_yaml
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts
 from labelcheck.model.samples import Dataset, Ref, Sample
@@ -54,21 +55,17 @@ def _texts_above(file: str) -> Iterator[str]:
             paths = [(folder / name).as_posix() for name in sorted(os.listdir(folder))]
         yield from filter(CLASS_LIST.search, paths)
         store = Store(folder.as_posix())
-        if found := [path for path in paths if _is_yaml(path) and is_description(store, os.path.basename(path))]:
+        if found := [path for path in paths if is_yaml(path) and is_description(store, os.path.basename(path))]:
             yield from found
             return
-
-
-def _is_yaml(path: str) -> bool:
-    return path.lower().endswith((".yaml", ".yml"))
 
 
 def _describe(export: Export, name: str, texts: Sequence[str]) -> None:
     """As in a scan, the longest list of classes counts."""
     dataset = export.dataset
     folders = {"", *map(str, PurePosixPath(name).parents)}
-    present = folders | {"/images/".join(f"/{folder}/".rsplit("/labels/", 1))[1:-1] for folder in folders}
-    found = [read_description(dataset.store, path, present) for path in filter(_is_yaml, texts)]
+    present = folders | set(map(image_folder, folders))
+    found = [read_description(dataset.store, path, present) for path in filter(is_yaml, texts)]
     found = [each for each in found if each.places] or found
     if (widest := max(found, key=lambda each: each.classes or 0, default=None)) and widest.classes:
         export.classes, dataset.class_names = widest.classes, widest.names

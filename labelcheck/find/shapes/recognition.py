@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from labelcheck.files.paths import folder_of, name_of
 from labelcheck.files.stores import Store
 from labelcheck.find.file_kinds import MOST_LIST_BYTES, head_of
 from labelcheck.find.tokens import words_in
@@ -28,7 +29,7 @@ _NOT_LABELS = re.compile(r"(?:^|/)(?:_?classes|labels?|(?:class|label)_?names|re
 def by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
     folders = defaultdict(list)
     for path in paths:
-        folders[path.rpartition("/")[0]].append(path)
+        folders[folder_of(path)].append(path)
     return dict(folders)
 
 
@@ -49,7 +50,7 @@ def recognise(store: Store, paths: Iterable[str]) -> dict[Form, list[str]]:
     for files in by_folder(typed["xml"]).values():
         found["voc"] += files * any(map(_VOC.search, _some_heads(store, files)))
     for folder, files in by_folder(path for path in typed["txt"] if may_be_label(path)).items():
-        is_named = not {"label", "labels", "yolo"}.isdisjoint(words_in(f"{store.root.rpartition('/')[2]}/{folder}"))
+        is_named = not {"label", "labels", "yolo"}.isdisjoint(words_in(f"{name_of(store.root)}/{folder}"))
         if form := _yolo_form(_some_heads(store, files), may_be_pixels=is_named):
             found[form] += files
     return {form: files for form, files in found.items() if files}

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from labelcheck.errors import LabelcheckError, MachineFault
+from labelcheck.errors import LabelcheckError, suppress_bad_input
 from labelcheck.files import globs
+from labelcheck.files.paths import folder_of
 from labelcheck.files.stores import Store
 from labelcheck.find import folder
 from labelcheck.find.listing import walk
@@ -47,7 +48,7 @@ def find(target: Target, measurer: Measurer, *, may_widen: bool = True) -> FileS
     export = max(exports, key=lambda each: each.pairs)
     if search.named and export.outside and may_widen:
         scope, settings = taking_in(target.scope, target.settings, list(filter(os.path.exists, export.outside)))
-        listing = walk(scope.root, scope.starts, globs.matcher(settings.exclude, scope.root, anywhere=True))
+        listing = walk(scope.root, scope.starts, settings.exclusion(scope.root))
         return find(Target(scope, Store(scope.root), listing, settings), measurer, may_widen=False)
     readable = {path: SHAPE_FORMATS[each.form].name for each in exports for path in each.label_files}
     search.target = target = replace(target, shape_files=readable)
@@ -73,7 +74,7 @@ def _search(target: Target, measurer: Measurer) -> Search | None:
     named = [path[len(root) :].lstrip("/") for path in target.scope.descriptions]
     if not named and (settings.pair or any(map(globs.matcher(settings.labels, root), listing.pictures))):
         return None
-    is_excluded = globs.matcher(settings.exclude, root, anywhere=True)
+    is_excluded = settings.exclusion(root)
     # An excluded image is matched too, so that it leaves with its label.
     pictures = list(filter(globs.matcher(settings.images, root), listing.pictures)) if settings.images else None
     files = [path for path in (*listing.texts, *listing.others) if not is_excluded(path)]
@@ -112,14 +113,10 @@ def _is_output(folder: str) -> bool:
 def _rasters(export: Export, search: Search) -> FileSource | None:
     """The folder, paired as images and masks, if any of its pictures could be a mask."""
     annotated = sum(sample.is_pair for sample in export.dataset.samples)
-    if annotated >= len(search.target.listing.pictures):
-        return None
-    try:
-        return folder.find(search.target, search.measurer)
-    except MachineFault:
-        raise
-    except LabelcheckError:
-        return None
+    if annotated < len(search.target.listing.pictures):
+        with suppress_bad_input():
+            return folder.find(search.target, search.measurer)
+    return None
 
 
 def _is_told(target: Target) -> bool:
@@ -136,7 +133,7 @@ def _masks(rasters: FileSource, exports: list[Export], search: Search, *, may_be
         path
         for sample in rasters.dataset.samples
         for path in (sample.label_files if sample.images or may_be_alone else ())
-        if path not in plots and not any(name in f"/{path.rpartition('/')[0]}" for name in panoptic)
+        if path not in plots and not any(name in f"/{folder_of(path)}" for name in panoptic)
     ]
     alike = defaultdict(list)
     for path in labels:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from labelcheck.errors import LabelcheckError, MachineFault
-from labelcheck.files.paths import is_url
+from labelcheck.files.paths import folder_of, is_url
 from labelcheck.files.stores import Store
 from labelcheck.find import words
 from labelcheck.find.file_kinds import head_of
@@ -38,7 +38,7 @@ class Description:
 
     @property
     def folder(self) -> str:
-        return self.path.rpartition("/")[0]
+        return folder_of(self.path)
 
 
 def keypoints_of(descriptions: Collection[Description]) -> KeypointShape | None:
@@ -54,7 +54,15 @@ def is_description(store: Store, path: str) -> bool:
 
 def label_folder(images: str) -> str:
     """Where Ultralytics looks: in the same folder, but with `labels` in place of the last `images`."""
-    return "/labels/".join(f"/{images}/".rsplit("/images/", 1))[1:-1]
+    return _swap_last(images, "images", "labels")
+
+
+def image_folder(labels: str) -> str:
+    return _swap_last(labels, "labels", "images")
+
+
+def _swap_last(folder: str, old: str, new: str) -> str:
+    return f"/{new}/".join(f"/{folder}/".rsplit(f"/{old}/", 1))[1:-1]
 
 
 def read_description(store: Store, path: str, present: Collection[str]) -> Description:

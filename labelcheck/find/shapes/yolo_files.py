@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
+from labelcheck.files.paths import folder_of
 from labelcheck.find.shapes import label_files
-from labelcheck.find.shapes.export import Export, Search, with_splits
+from labelcheck.find.shapes.export import Export, Search
 from labelcheck.find.shapes.recognition import by_folder, may_be_label
 from labelcheck.find.shapes.yolo_description import (
     Description,
@@ -14,7 +15,8 @@ from labelcheck.find.shapes.yolo_description import (
     label_folder,
     read_description,
 )
-from labelcheck.formats import split_extension, stem_of
+from labelcheck.formats import stem_of
+from labelcheck.formats.table import is_yaml
 from labelcheck.model.samples import Unchecked
 from labelcheck.model.shapes import Form, KeypointShape, ShapeFault
 from labelcheck.phrases import listing
@@ -25,7 +27,7 @@ _MOST_OPENED = 200
 def descriptions_in(search: Search) -> list[Description]:
     """A repository may hold the descriptions of many datasets that are not here. Those are left out."""
     store = search.target.store
-    paths = [path for path in search.named or search.files if split_extension(path)[1] in ("yaml", "yml")]
+    paths = list(filter(is_yaml, search.named or search.files))
     paths.sort(key=lambda path: (path.count("/"), stem_of(path) != "data"))
     paths = [path for path in paths[:_MOST_OPENED] if is_description(store, path)]
     if not paths:
@@ -50,7 +52,7 @@ def find(
             paths.update(filter(may_be_label, texts.get(folder, ())))
     is_pose = any(each.is_pose for each in descriptions) or "yolo-pose" in recognised
     export = label_files.find(search, "yolo-pose" if is_pose else "yolo", sorted(paths))
-    folders = {path.rpartition("/")[0] + "/" for path in export.used}
+    folders = {folder_of(path) + "/" for path in export.used}
     own = [
         each
         for each in descriptions
@@ -97,14 +99,14 @@ def _apply(export: Export, descriptions: Sequence[Description], search: Search) 
     splits = {folder: _splits(folder, descriptions) for folder in search.images.folders}
     taken = {ref.path for sample in dataset.samples for ref in sample.images}
     if not search.target.settings.labels:
-        label_files.add_backgrounds(export, [p for p in search.images.paths if p not in taken and splits[_folder(p)]])
+        label_files.add_backgrounds(export, [p for p in search.images.paths if p not in taken and splits[folder_of(p)]])
     labelled: dict[str, bool] = defaultdict(bool)
     for sample in dataset.samples:
-        if sample.images and (named := splits[folder := _folder(sample.images[0].path)]):
+        if sample.images and (named := splits[folder := folder_of(sample.images[0].path)]):
             sample.splits = ()
-            with_splits(sample, named)
+            sample.add_splits(*named)
             for split in named:
-                labelled[split] |= any(_folder(ref.path) in (folder, label_folder(folder)) for ref in sample.labels)
+                labelled[split] |= any(folder_of(ref.path) in (folder, label_folder(folder)) for ref in sample.labels)
     for description in descriptions:
         export.used.add(description.path)
         if description.places:
@@ -132,8 +134,4 @@ def _apply(export: Export, descriptions: Sequence[Description], search: Search) 
         dataset.unchecked.append(Unchecked("class-range", message))
     if search.named and not export.lists:
         homes = {label_folder(folder) for folder, named in splits.items() if named}
-        dataset.samples = [s for s in dataset.samples if splits.get(f := _folder(s.files[0])) or f in homes]
-
-
-def _folder(path: str) -> str:
-    return path.rpartition("/")[0]
+        dataset.samples = [s for s in dataset.samples if splits.get(f := folder_of(s.files[0])) or f in homes]

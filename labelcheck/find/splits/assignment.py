@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from labelcheck import phrases
 from labelcheck.errors import LabelcheckError
+from labelcheck.files.paths import folder_of
 from labelcheck.find import words
 from labelcheck.find.path_samples import PathDataset, PathSample
 from labelcheck.find.splits.parsing import Row, problem_in
@@ -51,7 +52,7 @@ class Assignment:
                 samples = [self._absent_sample(cells, where, "lists it")]  # Its label is a good sample's too.
             for sample in samples:
                 if self.listed.setdefault(id(sample), family) == family:
-                    self._add_split(sample, row.split or file.split)
+                    sample.add_splits(row.split or file.split)
                 expected = dict(zip(split_file.roles.get(len(cells), ()), cells, strict=False))
                 if sample.images and not sample.labels and (wants_labels or "label" in expected):
                     sample.missing = (_missing("label", where, expected.get("label")),)
@@ -64,12 +65,6 @@ class Assignment:
                         _missing(role, where, cell) for role, cell in expected.items() if role and not cell.candidates
                     ]
                     sample.missing = sample.missing or tuple(gone[:1])
-
-    def _add_split(self, sample: PathSample, split: str | None) -> None:
-        if split and split not in sample.splits:
-            sample.splits = tuple(
-                sorted({*sample.splits, split}, key=lambda name: (name == "trainval", name != "train"))
-            )
 
     def _samples_in(self, split_file: SplitFile, row: Row, cells: list[Cell]) -> list[PathSample]:
         for cell in cells:
@@ -103,9 +98,10 @@ def apply_lists(
     samples: list[PathSample], lists: Sequence[SplitFile], dataset: PathDataset, is_excluded: Callable[[str], bool]
 ) -> tuple[list[PathSample], list[str]]:
     """The samples to check, and the files that a named list leaves out."""
-    assignment = Assignment(samples, is_excluded) if lists else None
+    if not lists:
+        return samples, []
+    assignment = Assignment(samples, is_excluded)
     for split_file in lists:
-        assert assignment
         try:
             assignment.apply(split_file)
         except LabelcheckError as error:
@@ -114,17 +110,15 @@ def apply_lists(
             dataset.unchecked.append(Unchecked("split-file", f"a split file was not used: {error}"))
         else:
             dataset.split_files.append(split_file.file.name)
-    if not assignment:
-        return samples, []
     unlisted = [sample for sample in samples if id(sample) not in assignment.listed]
     if lists[0].is_named:
         listed = [sample for sample in samples if id(sample) in assignment.listed]
         return listed, [path for sample in unlisted for path in sample.files]
     # A list chooses from a pool of images, as in VOC. It says nothing about the folders that it does not draw on.
     dataset.listed_folders = {
-        path.rpartition("/")[0] for sample in samples if id(sample) in assignment.listed for path in sample.files
+        folder_of(path) for sample in samples if id(sample) in assignment.listed for path in sample.files
     }
     for sample in unlisted:
-        if sample.images and not sample.labels and sample.images[0].rpartition("/")[0] in dataset.listed_folders:
+        if sample.images and not sample.labels and folder_of(sample.images[0]) in dataset.listed_folders:
             sample.missing = ()
     return samples, []

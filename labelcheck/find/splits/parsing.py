@@ -14,7 +14,8 @@ from labelcheck.errors import LabelcheckError
 from labelcheck.files import textfile
 from labelcheck.find import words
 from labelcheck.find.tokens import split_of, words_in
-from labelcheck.formats import FORMATS, UNREAD, is_picture, split_extension, stem_of
+from labelcheck.formats import FORMATS, UNREAD, is_picture, stem_of
+from labelcheck.formats.table import is_yaml
 
 _EXTENSIONS = "|".join(map(re.escape, [*FORMATS, *UNREAD]))
 _PATH_END = re.compile(rf"""(\.(?:{_EXTENSIONS}))["']?(?=[\s,;|]|$)""", re.IGNORECASE)
@@ -78,10 +79,6 @@ class ListFile:
         if is_yaml(self.name) and _count_yaml_rows(text) != len(self.rows) - len(dropped):
             raise LabelcheckError(f"cannot take entries out of {self.name} and keep the rest as it is; edit it by hand")
         return text
-
-
-def is_yaml(name: str) -> bool:
-    return split_extension(name)[1] in ("yaml", "yml")
 
 
 def names_pictures(text: str) -> bool:

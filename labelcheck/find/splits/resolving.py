@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from msgspec import Struct
 
 from labelcheck.files import textfile
+from labelcheck.files.paths import folder_of, name_of
 from labelcheck.find.splits.parsing import ListFile, Row
 from labelcheck.find.tokens import folded, split_of
 from labelcheck.formats import split_extension, stem_of
@@ -137,7 +138,7 @@ class Resolver:
             return []
 
         spelt = {column for row in file.rows for column in enumerate(row.paths)} if loosely else ()
-        namesakes = Counter((column, path.rpartition("/")[2]) for column, path in spelt)
+        namesakes = Counter((column, name_of(path)) for column, path in spelt)
         repeated = {name for (_, name), count in namesakes.items() if count > 1}
 
         def by_path(path: str, row: Row) -> Cell:
@@ -172,7 +173,7 @@ class Resolver:
 
     def _find_namesakes(self, stem: str) -> dict[str, list[str]]:
         """By each tail of their folder."""
-        return _index(self._with_stem(stem), lambda path: _tails(folded(path).rpartition("/")[0]))
+        return _index(self._with_stem(stem), lambda path: _tails(folder_of(folded(path))))
 
     def _with_stem(self, stem: str) -> list[str]:
         found = self._named(stem) or self._by_core.get(folded(stem), [])
@@ -212,7 +213,7 @@ def _nearest(paths: list[str], file: ListFile, row: Row) -> list[str]:
     if len(paths) < 2:
         return paths
     split = row.split or file.split
-    paths = [path for path in paths if split_of(path.rpartition("/")[0]) == split] or paths
+    paths = [path for path in paths if split_of(folder_of(path)) == split] or paths
     parts = (file.folder or "").split("/")
     for end in range(len(parts), 0, -1):
         if below := [path for path in paths if path.startswith("/".join(parts[:end]) + "/")]:

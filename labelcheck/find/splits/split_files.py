@@ -7,14 +7,18 @@ from dataclasses import dataclass, field
 
 from labelcheck import phrases
 from labelcheck.errors import LabelcheckError, MachineFault
+from labelcheck.files.paths import folder_of
 from labelcheck.files.stores import Store
 from labelcheck.find import words
 from labelcheck.find.file_kinds import MOST_LIST_BYTES, kind_by_content
-from labelcheck.find.splits.parsing import ListFile, Row, is_yaml, names_pictures, parse_list
+from labelcheck.find.listing import Listing
+from labelcheck.find.splits.parsing import ListFile, Row, names_pictures, parse_list
 from labelcheck.find.splits.resolving import Cell, Resolver
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import split_extension, stem_of
+from labelcheck.formats.table import is_yaml
 from labelcheck.model.samples import Role, Unchecked
+from labelcheck.settings import Settings
 
 _LIST_FOLDER = re.compile(r"(^|/)(splits?|lists?|imagesets/segmentation\w*)$", re.IGNORECASE)
 _OTHER_TASKS = re.compile(r"imagesets/(main|action|layout)$", re.IGNORECASE)
@@ -40,11 +44,19 @@ class SplitFile:
         return zip(self.file.rows, self.cells, strict=True)
 
 
+def lists_of(listing: Listing, settings: Settings, store: Store, unchecked: list[Unchecked]) -> list[SplitFile]:
+    """Those that the user has named, or else those that lie among the data."""
+    resolver, is_excluded = Resolver(listing.pictures), settings.exclusion(store.root)
+    if settings.split_file:
+        return named_lists(settings.split_file, store, resolver)
+    return found_lists([path for path in listing.texts if not is_excluded(path)], store, resolver, unchecked)
+
+
 def named_lists(locations: Sequence[str], store: Store, resolver: Resolver) -> list[SplitFile]:
     lists = []
     for location in locations:
         inside = location.removeprefix(store.root + "/")
-        folder = None if inside == location else inside.rpartition("/")[0]
+        folder = None if inside == location else folder_of(inside)
         file = parse_list(store.read_named(location, _MOST_BYTES), location if folder is None else inside, folder)
         if not file.rows:
             raise LabelcheckError(f"{file.name} lists no samples")
@@ -54,10 +66,10 @@ def named_lists(locations: Sequence[str], store: Store, resolver: Resolver) -> l
 
 def likely_lists(texts: Sequence[str]) -> list[str]:
     """Judged by name. A folder with a text file for each image holds annotations."""
-    crowd = Counter(path.rpartition("/")[0] for path in texts)
+    crowd = Counter(folder_of(path) for path in texts)
     found = []
     for path in texts:
-        folder = path.rpartition("/")[0]
+        folder = folder_of(path)
         is_placed = crowd[folder] <= _MOST_PER_FOLDER and not _OTHER_TASKS.search(folder)
         if is_placed and (_is_named_as_list(path) or _INDEX_NAME.search(path)):
             found.append(path)
@@ -66,7 +78,7 @@ def likely_lists(texts: Sequence[str]) -> list[str]:
 
 
 def _is_named_as_list(path: str) -> bool:
-    stem, folder = stem_of(path), path.rpartition("/")[0]
+    stem, folder = stem_of(path), folder_of(path)
     is_named = split_of(stem) or stem.lower() in ("split", "splits") or split_extension(path)[1] == "lst"
     return bool(is_named or _LIST_FOLDER.search(folder))
 
@@ -89,7 +101,7 @@ def found_lists(texts: Sequence[str], store: Store, resolver: Resolver, unchecke
         # A `train.yaml` is more often a trainer's config.
         must_be_list = is_named and (not is_yaml(path) or "split" in path.lower())
         try:
-            file = parse_list(data := store.read(path, _MOST_BYTES), path, path.rpartition("/")[0])
+            file = parse_list(data := store.read(path, _MOST_BYTES), path, folder_of(path))
         except MachineFault:
             raise
         except LabelcheckError as error:

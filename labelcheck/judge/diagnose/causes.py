@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from labelcheck.files.paths import name_of
 from labelcheck.judge.diagnose import numbering
 from labelcheck.judge.diagnose.census import Census
 from labelcheck.judge.diagnose.cure import Cure, inline_table
@@ -103,7 +104,7 @@ def _colors(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iterat
     named = sorted(COLORS.values(), key=lambda table: abs(len(table.names) - (settings.classes or 256)))
     best = max([*color_tables(), *named], key=coverage)
     if coverage(best) > 0.9 * sum(map(census.files, colors)):
-        name = f"the {best.source} table" if best.source in COLORS else best.source.rpartition("/")[2]
+        name = f"the {best.source} table" if best.source in COLORS else name_of(best.source)
         message = f"these are colour labels, and they match {name}"
         yield Cure("color-labels", {"colors": best}, message, advice, is_known=True)
         if all(color in best.ids for color in colors):

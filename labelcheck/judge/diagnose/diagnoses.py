@@ -32,7 +32,7 @@ def diagnose(judge: Judge, trials: Trials) -> list[Diagnosis]:
         return [*diagnoses, *shape_causes(judge)]
     if fired["label-misfit"]:
         is_volume = any(len(image.shape) > 2 for images in judge.survey.images for image in images)
-        found = misplacements(judge.survey.comparisons, is_volume=is_volume)
+        found = misplacements(judge.survey.comparisons, judge.survey.misfits, is_volume=is_volume)
         diagnoses += [Diagnosis(*words, [], 0, failing) for words in found]
 
     if fired["size-mismatch"] >= max(3, 0.9 * judge.survey.labels):

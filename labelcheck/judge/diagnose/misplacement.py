@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from statistics import median_low
 
 from labelcheck.judge.fit_phrases import move_text
-from labelcheck.judge.misfits import misfits_in, untold_in
-from labelcheck.model.fits import POOR_FIT, Move
+from labelcheck.judge.misfits import Misfit, untold_in
+from labelcheck.model.fits import POOR_FIT, LabelKey, Move
 from labelcheck.model.sketches import Comparisons
 
 _FEWEST = 3
 _SAME_SHIFT = 0.02
 
 
-def misplacements(found: Comparisons, *, is_volume: bool = False) -> Iterator[tuple[str, str, str]]:
+def misplacements(
+    found: Comparisons, misfits: dict[LabelKey, Misfit], *, is_volume: bool = False
+) -> Iterator[tuple[str, str, str]]:
     """The cause, what was seen, and what to do. No flag cures these."""
-    misfits = misfits_in(found)
     fitting = sum(key in misfits or fit.stored >= POOR_FIT for key, fit in found.fits.items() if fit)
     weak, bare = untold_in(found, misfits)
     told, untold = len(found.fits) - len(weak) - bare, len(weak)

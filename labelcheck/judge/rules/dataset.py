@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from labelcheck import phrases
+from labelcheck.files.paths import folder_of
 from labelcheck.judge.constancy import Constancy
 from labelcheck.judge.registry import DatasetRule, Hit, whole_dataset
 from labelcheck.judge.subjects import Bucket, Case
@@ -27,9 +28,9 @@ class StrayFile(DatasetRule):
     def finish(self) -> Iterator[Hit]:
         survey = self.survey
         if survey.dataset.strays:
-            folders = {path.rpartition("/")[0] for sample in survey.dataset.samples for path in sample.files}
+            folders = {folder_of(path) for sample in survey.dataset.samples for path in sample.files}
             for path in survey.dataset.strays:
-                if path.rpartition("/")[0] in folders:
+                if folder_of(path) in folders:
                     yield Hit("left by macOS or Windows; a loader that lists this folder takes it for data", path)
 
 
@@ -88,7 +89,7 @@ class SortOrder(DatasetRule):
             if len(sample.images) == 1 and not self.survey.dataset.shape_kind:
                 image = sample.images[0].path
                 for slot, label in enumerate(sample.label_files):
-                    folders[image.rpartition("/")[0], label.rpartition("/")[0], slot].append((image, label))
+                    folders[folder_of(image), folder_of(label), slot].append((image, label))
         wrong = [
             (image, other)
             for pairs in folders.values()

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from labelcheck import phrases
 from labelcheck.judge.fit_phrases import move_text
-from labelcheck.judge.misfits import misfits_in, stored_fit, strays_in, untold_in
+from labelcheck.judge.misfits import stored_fit, strays_in, untold_in
 from labelcheck.judge.registry import DatasetRule, Hit, whole_dataset
 from labelcheck.model.fits import BestFit, LabelKey, Sides
 
@@ -37,7 +37,7 @@ class LabelMisfit(_FitRule):
     """
 
     def finish(self) -> Iterator[Hit]:
-        for key, (stored, best, move, owner) in misfits_in(self.survey.comparisons).items():
+        for key, (stored, best, move, owner) in self.survey.misfits.items():
             if owner is None:
                 how = move_text(move, is_volume=any(len(image.shape) > 2 for image in self.survey.images[key[0]]))
                 message = f"fits its image when {how} (fit {stored:.1f} as stored, {best:.1f} after that)"
@@ -61,8 +61,7 @@ class FitUnknown(_FitRule):
     """
 
     def finish(self) -> Iterator[Hit]:
-        found = self.survey.comparisons
-        misfits = misfits_in(found)
+        found, misfits = self.survey.comparisons, self.survey.misfits
         weak, bare = untold_in(found, misfits)
         strays = strays_in(found, misfits)
         for key, fit in found.fits.items():
@@ -98,7 +97,7 @@ class BlankImage(_FitRule):
             image = samples[number].images[place]
             yield Hit("it is one flat colour", image.path, sample=samples[number], member=image.member)
         on_flat = {key: fit.on_flat for key, fit in found.fits.items() if fit and fit.on_flat > _MOST_ON_FLAT}
-        misfits = misfits_in(found) if on_flat else {}
+        misfits = self.survey.misfits
         for number, share in {key[0]: share for key, share in on_flat.items() if key not in misfits}.items():
             image = samples[number].images[0]
             message = f"it is flat under {share:.0%} of its label's outline"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from labelcheck import phrases
+from labelcheck.files.paths import name_of
 from labelcheck.judge import geometry
 from labelcheck.judge.registry import Hit, each_sample
 from labelcheck.judge.subjects import Case, Label, MeasuredFile
@@ -57,7 +58,7 @@ def ambiguous_pair(case: Case) -> Iterator[Hit]:
         stem = rival.rpartition(".")[0]
         holder = next((path for path in sample.files if path.startswith(stem)), sample.files[0])
         role = "image" if holder in sample.image_files else "label"
-        yield Hit(f"a second {role} for this sample, beside {holder.rpartition('/')[2]}", rival)
+        yield Hit(f"a second {role} for this sample, beside {name_of(holder)}", rival)
 
 
 def _image_shape(image: MeasuredFile) -> tuple[int, ...]:
