@@ -43,10 +43,19 @@ class Assignment:
         wants_images = any(sample.images for _, _, samples in rows for sample in samples)
         # The folds of a cross-validation share samples by design.
         family = file.folder, tuple(re.findall(r"\d+", os.path.basename(file.name)))
+        # An id also matches files beside its sample, such as a preview. They may stay when the sample is gone.
+        asides = {
+            folder_of(path)
+            for _, cells, samples in rows
+            if samples
+            for cell in cells
+            for path in cell.candidates
+            if path not in self._owners
+        }
         for row, cells, samples in rows:
             wants_labels = is_for_training or surplus[row.split] > 0
             where = f"{file.name} (line {row.line})"
-            if not any(cell.candidates for cell in cells):
+            if not samples and all(folder_of(path) in asides for cell in cells for path in cell.candidates):
                 samples = [self._absent_sample(cells, where)]
             elif not cells[0].candidates and len(cells) > 1 and all(sample.is_pair for sample in samples):
                 samples = [self._absent_sample(cells, where, "lists it")]  # Its label is a good sample's too.

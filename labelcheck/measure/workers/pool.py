@@ -1,6 +1,6 @@
 """Worker processes that survive their decoders.
 
-Each worker answers its batch file by file, so after a crash or a stall the first unanswered file is the suspect.
+After a crash or a stall, the unanswered files of the batch are tried one at a time, which shows the one at fault.
 Workers are fresh interpreters: unlike `multiprocessing`, they never run the user's script again.
 """
 
@@ -83,7 +83,7 @@ class Worker:
         """Counted down by the pool's watchdog, which stands still while the scan is suspended."""
 
     def run(self, batch: Sequence[AnyJob], timeout: float, *, may_be_heavy: bool) -> list[bytes]:
-        """The answers up to the job on which the process died."""
+        """The answers that arrived. Some are absent if the process died."""
         assert self.process.stdin and self.process.stdout
         answers: list[bytes] = []
         if not self.is_ready:
@@ -160,17 +160,19 @@ class Pool:
             worker.end()
 
     def _run_batch(self, batch: Sequence[AnyJob]) -> list[bytes]:
-        answers: list[bytes] = []
-        while len(answers) < len(batch):
-            answers += self._worker().run(batch[len(answers) :], self._timeout, may_be_heavy=False)
-            if len(answers) < len(batch):
-                answers.append(self._settle(batch[len(answers)], may_be_heavy=False))
+        answers = self._worker().run(batch, self._timeout, may_be_heavy=False)
+        if len(answers) < len(batch):
+            self._retire()
+        answers += [self._run_alone(job, may_be_heavy=False) for job in batch[len(answers) :]]
         for index, answer in enumerate(answers):
             if answer == wire.WAIT_FOR_TURN:
                 with self._heavy_turn:
-                    alone = self._worker().run([batch[index]], self._timeout, may_be_heavy=True)
-                    answers[index] = alone[0] if alone else self._settle(batch[index], may_be_heavy=True)
+                    answers[index] = self._run_alone(batch[index], may_be_heavy=True)
         return answers
+
+    def _run_alone(self, job: AnyJob, *, may_be_heavy: bool) -> bytes:
+        answers = self._worker().run([job], self._timeout, may_be_heavy=may_be_heavy)
+        return answers[0] if answers else self._settle(job, may_be_heavy=may_be_heavy)
 
     def _settle(self, suspect: AnyJob, *, may_be_heavy: bool) -> bytes:
         """After a death. An earlier file may have spoilt the worker's memory, so the suspect gets a fresh one."""

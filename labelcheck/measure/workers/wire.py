@@ -9,8 +9,8 @@ FAULT = b"fault: "
 """Starts the answer of a worker whose machine has failed. The cause follows."""
 
 
-def send(pipe: IO[bytes], message: bytes) -> None:
-    pipe.write(len(message).to_bytes(8, "big") + message)
+def send(pipe: IO[bytes], *messages: bytes) -> None:
+    pipe.write(b"".join(len(message).to_bytes(8, "big") + message for message in messages))
     pipe.flush()
 
 

@@ -1,13 +1,15 @@
 """A worker process: a batch of jobs in, one answer for each job out."""
 
 import errno
+import gc
 import mmap
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 
@@ -36,6 +38,7 @@ _HANDLERS = {
     jobs.FilterAnnotations: ("measure.annotation_files", "without_entries"),
 }
 _GRACE_SECONDS = 5
+_HOLD_SECONDS = 0.1
 _DOWNLOAD_SHARE = 0.8  # Of the timeout, so that a stalled download is told from a stalled decoder.
 _AMPLE_BYTES = 2 << 30
 
@@ -43,6 +46,7 @@ _AMPLE_BYTES = 2 << 30
 def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not land among the answers.
+    gc.set_threshold(50_000)  # Imports make many objects, and no garbage.
     try:
         import_module("labelcheck.measure.file_facts")
     except Exception as error:
@@ -55,12 +59,23 @@ def main() -> None:
     while message := wire.receive(sys.stdin.buffer):
         batch, timeout, may_be_heavy = decoder.decode(message)
         with reading_ahead([job.path for job in batch], timeout * _DOWNLOAD_SHARE):
-            for job in batch:
-                _set_deadline(timeout + _GRACE_SECONDS)
-                wire.send(answers, reply := answer(job, may_be_heavy=may_be_heavy))
-                if reply.startswith(wire.FAULT):
-                    break
-        _set_deadline(0)
+            _answer_all(batch, answers, timeout, may_be_heavy=may_be_heavy)
+
+
+def _answer_all(batch: list[jobs.AnyJob], pipe: IO[bytes], timeout: float, *, may_be_heavy: bool) -> None:
+    """Quick answers leave together, because waking the pool for each one takes the core from a worker."""
+    held: list[bytes] = []
+    due = time.monotonic() + _HOLD_SECONDS
+    for job in batch:
+        if time.monotonic() > due:
+            wire.send(pipe, *held)
+            held, due = [], time.monotonic() + _HOLD_SECONDS
+        _set_deadline(timeout + _GRACE_SECONDS)
+        held.append(answer(job, may_be_heavy=may_be_heavy))
+        if held[-1].startswith(wire.FAULT):
+            break
+    wire.send(pipe, *held)
+    _set_deadline(0)
 
 
 def _set_deadline(seconds: float) -> None:
