@@ -129,7 +129,7 @@ def view_label(
         settings = settings_for(source, target.settings)
         label = next((ref for sample in source.dataset.samples for ref in sample.labels if ref.path == name), Ref(name))
         facts, *others = measurer.facts(target.store, [(label, view) for view in (settings.view, *READERS)])
-        view = LabelView(facts, dict(zip(READERS, others, strict=True)), Drawing(facts.problem), settings.names)
+        view = LabelView(facts, dict(zip(READERS, others, strict=True)), Drawing(facts.problem), settings)
         if view.header:
             location, loader = locate(target.store, label), settings.loader_for(name)
             photo = os.fsencode(os.path.abspath(image)) if image else b""

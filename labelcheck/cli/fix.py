@@ -79,6 +79,8 @@ def fix(
     terminal.tell("")
     print_report(after, "text", verbose=False)
     status = 0 if after.ok and not copy.left_out else 1
+    if copy.left_out:
+        terminal.tell(f"The copy lacks {plural(len(copy.left_out), 'sample')} of the original, as listed above.")
     if report.dataset.shape_kind:
         sys.exit(status)
     values = copy.settings

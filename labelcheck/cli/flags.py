@@ -20,7 +20,7 @@ _HEADINGS: dict[Section, str] = {
 
 with_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 with_config = click.option("--config", metavar="FILE", help="Use this file, and not the nearest labelcheck.toml.")
-with_verbose = click.option("--verbose", "-v", is_flag=True, help="Show every finding, and the class counts.")
+with_verbose = click.option("--verbose", "-v", is_flag=True, help="Show everything, and cut no list short.")
 with_root = click.option("--root", metavar="DIR", help="Where the dataset is now, if it has moved.")
 
 

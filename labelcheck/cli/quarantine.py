@@ -33,7 +33,7 @@ def apply(list_file: str, to: Path, dry_run: bool, force: bool, root: str | None
 
     LIST is the quarantine list that a scan wrote.
 
-    Example: labelcheck quarantine apply labelcheck-quarantine.json --to set-aside
+    Example: labelcheck quarantine apply labelcheck-quarantine.json --to aside
     """
     from labelcheck.repair.quarantining import apply_list
 
@@ -55,7 +55,9 @@ def apply(list_file: str, to: Path, dry_run: bool, force: bool, root: str | None
         terminal.notice(line)
     for location, count in stale.items():
         command = shlex.join(["labelcheck", "quarantine", "filter", list_file, relative(location)])
-        terminal.notice(f"{relative(location)} still names {count:,} of these samples; run {command} --output FILE")
+        command += f" --root {shlex.quote(root)}" if root else ""
+        entries = plural(count, "entry", "entries")
+        terminal.notice(f"{relative(location)} still has {entries} for these samples; run {command} --output FILE")
 
 
 @quarantine.command()

@@ -23,7 +23,7 @@ _SHAPE_FILES = (".txt", ".json", ".xml")
 
 @click.command(cls=Command)
 @click.argument("file")
-@click.option("--image", metavar="PHOTO", help="Draw the label over this image.")
+@click.option("--image", metavar="PHOTO", help="Draw the label over this image, in the terminal and in --output.")
 @click.option("--output", metavar="PNG", help="Save the picture with its legend.")
 @with_config
 @with_settings("loader", "execution")
@@ -45,7 +45,7 @@ def _show_mask(file: str, flags: dict[str, Any], config: str | None, output: str
         terminal.tell(f"{file}: {header.format}, {phrases.size(header.shape)}, {header.mode}, {header.depth}-bit")
         terminal.tell(*label_view.reader_lines({"as stored": view.facts} if view.facts.is_array else view.by_reader))
     if not problem:
-        _print(view.drawing, "As the loss sees it:", view.legend, output)
+        _print(view.drawing, view.title, view.legend, output)
         return
     terminal.tell(f"{file}: {problem.rule}: {problem.message}")
     if problem.rule == "corrupt-file":

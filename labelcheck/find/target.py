@@ -18,6 +18,7 @@ from labelcheck.find.scope import Scope, scope_of, widened
 from labelcheck.model.samples import Unchecked
 from labelcheck.phrases import plural
 from labelcheck.settings import Settings
+from labelcheck.settings.config import CONFIG_NAME, COPY_MARK
 from labelcheck.settings.layers import resolve
 
 log = logging.getLogger("labelcheck")
@@ -74,13 +75,22 @@ def _locate(
         raise LabelcheckError(
             f"each labelcheck.toml marks a dataset of its own, so scan these by themselves:\n{folders}"
         )
-    if settings.config_file and Path(settings.config_file).parent == Path(scope.root):
+    inside = sum(path.startswith(below[0] + "/") for path in listing.pictures)
+    outside = [path for path in listing.pictures if not path.startswith(below[0] + "/") and not is_excluded(path)]
+    # A repaired copy would pass in the name of its original, which training may still read.
+    hides_original = len(outside) >= inside and _is_copy(store.locate(below[0]))
+    if hides_original or (settings.config_file and Path(settings.config_file).parent == Path(scope.root)):
         own = replace(settings, exclude=(*settings.exclude, escape(store.locate(below[0]))))
         note = Unchecked("nested-dataset", f"{below[0]} has its own labelcheck.toml; scan it by itself")
         return Target(scope, store, listing, own, [note])
     log.warning("scanning %s, which its labelcheck.toml marks as the dataset", relative(store.locate(below[0])))
     target = locate([store.locate(below[0])], flags, rules=rules)
-    if outside := [path for path in listing.pictures if not path.startswith(below[0] + "/") and not is_excluded(path)]:
+    if outside:
         message = f"{plural(len(outside), 'picture')} outside that dataset ({pattern_of(outside)})"
         target.unchecked = [Unchecked("nested-dataset", message, len(outside))]
     return target
+
+
+def _is_copy(folder: str) -> bool:
+    with Path(folder, CONFIG_NAME).open("rb") as config:
+        return config.readline(len(COPY_MARK) + 1).rstrip() == COPY_MARK.rstrip()

@@ -15,7 +15,9 @@ from labelcheck.formats import FORMATS, split_extension
 _CHUNKS = re.compile(r"[^\W_]+")
 _RUNS = re.compile(r"(?<!\d)(?:1st|2nd|3rd|[45]th)|\d+|\D+")
 _WITH_DIGITS = re.compile(r"\S*\d\S* ")
+_SPLIT_GLUE = "|".join(words.SPLIT_GLUE)
 _SPLIT_WORD = re.compile(rf"\b({'|'.join(words.SPLITS)}) ")
+_GLUED_SPLIT = re.compile(rf"(?:{_SPLIT_GLUE})?({'|'.join(words.SPLITS)})(?:(?:{_SPLIT_GLUE})(?:e?s)?)?")
 _HASH_LENGTH = 8
 _FEW_FOLDERS, _MANY_FOLDERS = 6, 16
 _FEW_FILES = 8
@@ -82,7 +84,7 @@ def split_of(folder: str) -> str | None:
         return None
     parent, _, name = folder.rpartition("/")
     found = words_in(name)
-    splits = [words.SPLITS[word] for word in found if word in words.SPLITS]
+    splits = [words.SPLITS[match[1]] for word in found if (match := _GLUED_SPLIT.fullmatch(word))]
     # `imagesTr` and `DUTS-TE-Mask` are splits. The patient `DU_A5TR_1997` is none.
     short = re.search(r"(?<!\d)t[rse]\d?(?=[\W_][^\d]*$|$)", folded(name))
     if short and short[0][:2] in found and words.ROLE.issuperset(found[found.index(short[0][:2]) + 1 :]):

@@ -59,6 +59,8 @@ SPLITS = {
     }.items()
     for word in words.split()
 }
+SPLIT_GLUE = _set("crop cropped patch tile slice chip resized small full new my split set sample")
+"""Words that folders glue to a split, as in `traincrop`. Any word would not do: `valve` and `testis` are no splits."""
 FOLDER_SPLITS = SPLITS | {"tr": "train", "te": "test", "ts": "test"}
 CHANNELS = _set("a b t time pre post before after red green blue nir swir band vv vh sar flair ce adc dwi")
 """Images that differ only in these words and in numbers are parts of one input."""

@@ -16,7 +16,7 @@ Holder = tuple[int, str]
 
 
 class SharedLabels:
-    """Labels are told apart by their size, and by the count, the first position and the runs of each value."""
+    """Labels are told apart by their size, by the count and the runs of each value, and by where runs start."""
 
     def __init__(self) -> None:
         self._first_with: dict[int, Holder] = {}
@@ -33,7 +33,7 @@ class SharedLabels:
             return
         for label in case.labels:
             if counts := label.facts.counts:
-                key = hash((label.facts.shape, counts.packed, counts.tally, counts.run_tally))
+                key = hash((label.facts.shape, counts.packed, counts.tally, counts.run_tally, counts.run_places))
                 holder = self._first_with.setdefault(key, (sample, label.path))
                 is_repeated = holder[0] != sample and holder[1] != label.path
                 if is_repeated and (key in self._groups or _is_detailed(counts, label.facts.shape)):

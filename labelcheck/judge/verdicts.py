@@ -100,7 +100,7 @@ class Judge:
             if self._is_readable(ref, facts, sample, disabled):
                 case.images.append(MeasuredFile(ref.path, facts, settings, member=ref.member))
         for ref, facts in zip(sample.labels, labels, strict=True):
-            self.has_label_content |= facts.shapes is None or bool(facts.shapes.classes)
+            self.has_label_content |= bool(facts.shapes.classes) if facts.shapes else not self._dataset.shape_kind
             if facts.shapes is not None:
                 case.shapes.append((ref, facts.shapes))
                 for what in facts.shapes.unread:

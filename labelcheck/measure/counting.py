@@ -44,6 +44,7 @@ class Counter:
         self._truncated = False
         self._runs = 0
         self._steps = 0
+        self._run_places = 0
 
     def add(self, pixels: Array) -> None:
         flat = countable(pixels).ravel()
@@ -75,6 +76,7 @@ class Counter:
             self._truncated,
             runs.astype(np.uint32).tobytes(),
             len(values) > _GRAINY_VALUES and self._runs > _GRAINY_SHARE * self._offset,
+            self._run_places % (1 << 32),
         )
 
     @property
@@ -97,6 +99,7 @@ class Counter:
         is_new = np.empty(len(values), bool)  # A run that a strip's end has cut counts once.
         np.not_equal(values[1:], values[:-1], out=is_new[1:])
         is_new[0], self._last = values[0] != self._last, values[-1]
+        self._run_places += int(starts @ is_new)
         columns: Iterable[Array] = values, lengths, starts, is_new
         if self._table:
             columns = map(np.concatenate, zip(self._table, columns, strict=True))

@@ -306,3 +306,5 @@ class Written(Struct, frozen=True, array_like=True):
     extension: str = ""
     content: bytes = b""
     """Workers write no files."""
+    is_erased: bool = False
+    """The threshold is far above the label's foreground, which it turns into background."""

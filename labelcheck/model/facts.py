@@ -87,6 +87,8 @@ class Counts(Struct, frozen=True, array_like=True, gc=False):
     """For each value, in how many unbroken runs its pixels come, as 32-bit integers."""
     is_grainy: bool = False
     """It has many values, which change at nearly every pixel, as in a photo."""
+    run_places: int = 0
+    """The sum of the offsets at which runs start. It tells a label from its mirror image."""
 
     @property
     def values(self) -> Sequence[Number]:

@@ -19,7 +19,7 @@ from labelcheck.repair.filtering import SplitFilter
 from labelcheck.report.json_text import list_json
 from labelcheck.report.result import Report
 from labelcheck.report.shared_files import listed_samples
-from labelcheck.settings.config import CONFIG_NAME
+from labelcheck.settings.config import CONFIG_NAME, COPY_MARK
 from labelcheck.settings.config_writing import config_text
 
 LEFT_OUT_NAME = "labelcheck-left-out.json"
@@ -70,7 +70,7 @@ class Copy:
 def describe(folder: NewFolder, report: Report, options: FixOptions, copy: Copy) -> None:
     is_thresholded = options.threshold is not None
     copy.settings = settings_for_copy(report, is_thresholded=is_thresholded, has_new_names=bool(copy.renamed))
-    folder.write(CONFIG_NAME, [config_text(copy.settings)])
+    folder.write(CONFIG_NAME, [COPY_MARK, config_text(copy.settings)])
     if copy.left_out:
         folder.write(LEFT_OUT_NAME, list_json(report, copy.left_out))
 

@@ -98,8 +98,9 @@ def _require_information(samples: Sequence[Sample], report: Report, options: Fix
     is_blank = all(each.kept < 2 for each in answers)
     if is_blank and len(tried) < len(samples):  # Foreground may be rare.
         is_blank = all(each.kept < 2 for each in measurer.run(_jobs(samples, report, options), Written))
-    if len(answers) > 1 and (is_blank or 2 * blanked > len(answers)):
-        flag = "--invalid-to-ignore" if blanked else "--threshold"
+    erased = sum(each.is_erased for each in answers)
+    if len(answers) > 1 and (is_blank or 2 * max(blanked, erased) > len(answers)):
+        flag = "--invalid-to-ignore" if blanked > erased else "--threshold"
         raise LabelcheckError(f"nothing was written, because {flag} would leave the labels blank{advice}")
 
 
@@ -167,6 +168,9 @@ def _obstacle(sample: Sample, path: str, written: Written, sources: dict[str, st
         if not problem.lasting:  # The scan has just read it, so the machine is at fault.
             raise LabelcheckError(f"cannot rewrite {path}: {problem.message}")
         return Finding(problem.rule, "error", path, sample.id, problem.message)
+    if written.is_erased:
+        message = "cannot be rewritten: its foreground is stored far below --threshold, and would be lost"
+        return Finding("unreadable-file", "error", path, sample.id, message)
     if sources.setdefault(name := _new_name(path, written.extension), path) != path:
         message = f"cannot be rewritten: its new name, {os.path.basename(name)}, is another file's"
         return Finding("unreadable-file", "error", path, sample.id, message)

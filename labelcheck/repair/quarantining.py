@@ -3,14 +3,17 @@
 import logging
 import os
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.originals import reached_by
-from labelcheck.files.paths import absolute, is_url
+from labelcheck.files.paths import absolute, folder_of, is_url, name_of
 from labelcheck.files.quarantine import StoredList, read_list
+from labelcheck.find import words
+from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import is_picture
 from labelcheck.repair import filtering, moving
 from labelcheck.repair.case_count import description_advice
@@ -25,7 +28,7 @@ class Applied(NamedTuple):
     stale: dict[str, int]
     """The split files and COCO files that still name listed samples, and how many each names."""
     advice: list[str]
-    """What the dataset's own description needs now."""
+    """What else the dataset needs now."""
 
 
 def apply_list(
@@ -44,7 +47,28 @@ def apply_list(
     stale = {location: count for location, count in dropped.items() if count}
     stale |= Counter(os.path.join(folder, path) for sample in stored.samples for path, _ in sample.entries)
     advice = [*description_advice(folder, split_filter.listing, outcome.moved)]
+    advice += _out_of_step(split_filter.listing.pictures, outcome.moved)
     return Applied(outcome, stored.shared, dangling, stale, advice)
+
+
+def _out_of_step(pictures: Iterable[str], moved: Iterable[str]) -> Iterator[str]:
+    """A folder that was as full as one beside it, and keeps all its files, may hold another set of labels."""
+    sizes, emptied = Counter(map(folder_of, pictures)), dict.fromkeys(map(folder_of, moved))
+
+    def kind(folder: str) -> tuple[str, int, str | None]:
+        return folder_of(folder), sizes[folder], split_of(folder)
+
+    peers = {kind(folder): folder for folder in emptied}
+    for folder in sizes:
+        if (
+            folder not in emptied
+            and (peer := peers.get(kind(folder)))
+            and words.LABEL.keys() & words_in(name_of(folder))
+        ):
+            yield (
+                f"{folder}/ keeps all its files, and now has more than {peer}/. "
+                "If your loader pairs them by sorted position, restore the samples, and scan with that folder too"
+            )
 
 
 def _links_to(stored: StoredList, split_filter: filtering.SplitFilter) -> dict[str, list[str]]:

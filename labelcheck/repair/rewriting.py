@@ -13,9 +13,13 @@ from labelcheck.formats.raster import Array, Budget, Refusal
 from labelcheck.formats.reading import identify, open_raster
 from labelcheck.measure.jobs import Rewrite, Written
 from labelcheck.measure.pixel_fates import Seen, see_pixels
-from labelcheck.model.facts import Number
+from labelcheck.model.facts import Facts, Number
 from labelcheck.model.flat_greys import flat_greys
 from labelcheck.model.loader import Fate, is_gray
+
+_FAINT = 8
+"""A value so many times below a threshold is no dark shade of its scale."""
+_FEW_IDS = 16
 
 
 def rewrite(job: Rewrite, budget: Budget) -> Written:
@@ -23,7 +27,12 @@ def rewrite(job: Rewrite, budget: Budget) -> Written:
         written = _rewrite_one(file, job.path, job, budget)
     for path in job.more:
         again = _rewrite_one(io.BytesIO(written.content), path, job, budget)
-        written = replace(again, dropped=written.dropped + again.dropped, kept=max(written.kept, again.kept))
+        written = replace(
+            again,
+            dropped=written.dropped + again.dropped,
+            kept=max(written.kept, again.kept),
+            is_erased=written.is_erased or again.is_erased,
+        )
     return written
 
 
@@ -61,7 +70,17 @@ def _rewrite_one(file: BinaryIO, path: bytes, job: Rewrite, budget: Budget) -> W
         extension, content = ("npy", _npy(pixels)) if facts.is_array else (old, _tiff(pixels))
     voided = int(is_voided[seen.places].sum()) if is_voided.any() else 0
     kept = {*values} - {None, job.void} if job.loader.ignored else {*values}
-    return Written(dropped=voided, kept=len(kept), extension=extension, content=content)
+    is_erased = job.threshold is not None and _erases(job.threshold, seen, facts)
+    return Written(dropped=voided, kept=len(kept), extension=extension, content=content, is_erased=is_erased)
+
+
+def _erases(threshold: float, seen: Seen, facts: Facts) -> bool:
+    """Whether the foreground is stored on another scale: as small ids, or as indices of white in a palette."""
+    drawn = {index: value for index, value in zip(seen.stored, seen.values, strict=True) if value}
+    faint = [index for index, value in drawn.items() if _FAINT * value < threshold]
+    if facts.palette and any(min(facts.palette[3 * int(index) :][:3], default=0) >= threshold for index in faint):
+        return True
+    return 0 < len(faint) == len(drawn) <= _FEW_IDS and facts.format != "JPEG"
 
 
 def _flat_greys(seen: Seen) -> list[Number]:

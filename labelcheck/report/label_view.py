@@ -13,6 +13,7 @@ from labelcheck.files.writing import Kind
 from labelcheck.measure.jobs import DrawDamaged, Drawing
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts
+from labelcheck.model.loader import is_gray
 from labelcheck.report.page_classes import share_text
 from labelcheck.report.pictures import Subject
 from labelcheck.report.result import Report
@@ -36,7 +37,7 @@ class LabelView:
     """Under the settings' own view."""
     by_reader: dict[str, Facts]
     drawing: Drawing
-    names: Mapping[int, str]
+    settings: Settings
 
     @property
     def header(self) -> Facts | None:
@@ -45,7 +46,15 @@ class LabelView:
 
     @property
     def legend(self) -> list[str]:
-        return _legend_lines(self.drawing, self.facts, self.names)
+        return _legend_lines(self.drawing, self.facts, self.settings)
+
+    @property
+    def title(self) -> str:
+        """For the legend."""
+        counts = self.facts.counts
+        if self.facts.colored and not self.settings.colors and counts and not is_gray(counts.values):
+            return "The loss needs one value for each pixel, so pass --colors or a grey --reader. By brightest channel:"
+        return "As the loss sees it:"
 
 
 def draw_shapes(report: Report, measurer: Measurer) -> tuple[Drawing, list[str]]:
@@ -83,13 +92,15 @@ def _values(facts: Facts) -> str:
     return f"{channels}{many} values from {phrases.number(values[0])} to {phrases.number(values[-1])}"
 
 
-def _legend_lines(drawing: Drawing, facts: Facts, names: Mapping[int, str]) -> list[str]:
+def _legend_lines(drawing: Drawing, facts: Facts, settings: Settings) -> list[str]:
     total = math.prod(facts.shape) * (1 if facts.colored else facts.channels)
-    known = {str(value): name for value, name in names.items()}
+    known = {str(value): name for value, name in settings.names.items()}
+    ignored = {*map(str, settings.loader.ignored)}
     return [
         f"{swatch.value} {known.get(swatch.value, '')}".strip()
         + f": {phrases.plural(swatch.pixels, 'pixel')} ({share_text(swatch.pixels / total)})"
         + ", invalid" * (not swatch.is_valid)
+        + ", ignored" * (swatch.value in ignored)
         for swatch in drawing.legend
     ]
 

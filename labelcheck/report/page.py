@@ -58,10 +58,14 @@ def render(report: Report, draw: Draws | None = None, room: Room = FILE) -> str:
     )
 
 
-def in_frame(page: str) -> str:
-    """For a notebook. The frame keeps the page's styles and keys apart from the notebook's."""
+def in_frame(page: str, verdict: str) -> str:
+    """For a notebook. The frame keeps the page's styles and keys apart from the notebook's.
+
+    A notebook that is not trusted drops the frame, and shows only the line above it.
+    """
     return (
-        '<div><iframe title="labelcheck report" sandbox="allow-scripts allow-downloads" allow="clipboard-write" '
+        f"<div><p>{html.escape(verdict)} <small>If no page follows, trust this notebook.</small></p>"
+        '<iframe title="labelcheck report" sandbox="allow-scripts allow-downloads" allow="clipboard-write" '
         f'style="width:100%;height:720px;border:1px solid #8884" srcdoc="{html.escape(page)}"></iframe></div>'
     )
 

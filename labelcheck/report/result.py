@@ -139,9 +139,9 @@ class Report:
 
     def _repr_html_(self) -> str:
         """What a notebook shows."""
-        from labelcheck.report import page
+        from labelcheck.report import page, summary
 
-        return page.in_frame(page.render(self, room=page.NOTEBOOK))
+        return page.in_frame(page.render(self, room=page.NOTEBOOK), summary.verdict_text(self))
 
     def __getstate__(self) -> dict[str, Any]:
         """`draw` holds the user's dataset, which a pickled report must not carry along."""

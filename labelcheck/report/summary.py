@@ -105,7 +105,7 @@ def verdict_text(report: Report) -> str:
     else:
         text = f"No errors in {'what was checked of ' * bool(report.unchecked)}{plural(total, 'sample')}."
     if known := sum(finding.baselined for finding in errors):
-        text += f" Of {plural(len(errors), 'error')}, the baseline knows {known:,}."
+        text += f" The baseline knows {known:,} of {plural(len(errors), 'error')}."
     text += f" {plural(warnings, 'warning')}." if warnings else ""
     if not errors and report.diagnoses:
         text += " Look at the likely cause before you train: nothing will crash, but the labels may be wrong."

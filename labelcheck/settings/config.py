@@ -15,6 +15,8 @@ else:
     import tomli as tomllib
 
 CONFIG_NAME = "labelcheck.toml"
+COPY_MARK = b"# This folder is a copy that labelcheck fix wrote.\n"
+"""The first line of such a copy's config."""
 CONFIG_NAMES = (CONFIG_NAME, "pyproject.toml")
 _MOST_BYTES = 1 << 20
 _STRING_OR_COMMENT = re.compile(

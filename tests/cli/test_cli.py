@@ -244,6 +244,12 @@ def test_show(data):
     assert len(Image.open("view.png").getcolors(10**6)) > 3
 
 
+def test_show_tells_what_is_ignored_and_what_the_loss_cannot_take(data):
+    assert "255: 480 pixels (20.0%), ignored" in run("show", put(data / "a.png", stripes(1)), *FOUR).stdout
+    shown = run("show", put(data / "b.png", with_palette(stripes(1)).convert("RGB")), *FOUR).stdout
+    assert "--colors" in shown and "As the loss sees it" not in shown
+
+
 def test_the_demo_has_its_planted_faults():
     report = scan(Path(__file__).parents[2] / "fixtures/demo", classes=19, ignore=255)
     assert sorted(finding.rule for finding in report.findings) == [

@@ -397,3 +397,7 @@ def test_init_stores_no_task_for_shapes(data):
     run("init", yolo(data, row=BOX))
     assert "task" not in (data / "labelcheck.toml").read_text()
     assert outcome(scan(data)) == (6, set(), [])
+
+
+def test_a_broken_file_of_named_shapes_asks_for_no_classes(data):
+    assert not scan(labelme(data, labelme_text("2.jpg")[:-20]), classes=2).unchecked

@@ -255,3 +255,20 @@ def test_a_smooth_map_in_a_third_column_is_an_input(data):
     put(pairs(data, count=3) / "val.txt", "".join(f"images/{i}.jpg masks/{i}.png gim/{i}.png\n" for i in range(3)))
     report = scan(data)
     assert not found(report) and [len(sample.images) for sample in report.dataset.samples] == [2] * 3
+
+
+def test_a_listed_sample_is_missing_though_its_preview_stays(data):
+    pairs(data, count=5)
+    for index in range(6):
+        put(data / f"preview/{index}.png", photo(index))
+    put(data / "train.txt", "\n".join("012345"))
+    assert found(scan(data)) == {("missing-image", "5")}
+
+
+@pytest.mark.parametrize(
+    ("folder", "split"),
+    [("traincrop", "train"), ("valpatches", "val"), ("mytest", "test"), ("valve", None), ("testis", None)],
+)
+def test_a_split_glued_to_a_word(data, folder, split):
+    report = scan(pairs(data, count=2, images=f"{folder}/images/{{}}.jpg", labels=f"{folder}/masks/{{}}.png"))
+    assert report.dataset.samples[0].split == split

@@ -214,3 +214,40 @@ def test_one_blurred_label_makes_no_object_numbers(data, levels, cure):
 def test_objects_may_be_numbered_through_the_whole_dataset(data):
     pairs(data, lambda seed: stripes(seed, [0, *range(1 + 9 * seed, 10 + 9 * seed)]))
     assert scan(data, task=None).suggested_flags == ["--task", "instance"]
+
+
+def test_a_few_objects_that_never_skip_a_number(data):
+    lasts = [1] * 6 + [2] * 6 + [3, 3, 4, 5]
+    pairs(data, lambda seed: stripes(seed, range(lasts[seed] + 1)), len(lasts))
+    assert scan(data, classes=2).diagnoses[0].flags == ["--task", "instance"]
+    put(data / "masks/0.png", stripes(0, (0, 3)))
+    assert scan(data, classes=2).diagnoses[0].flags == ["--classes", "6"]
+
+
+def test_a_halved_mask_is_soft(data):
+    def halved(seed):
+        disc = np.hypot(*np.ogrid[-40:40, -50 - seed : 70 - seed]) < 20 + seed
+        return Image.fromarray(disc * np.uint8(255)).reduce(2)
+
+    assert [each.cause for each in scan(pairs(data, halved), classes=2).diagnoses] == ["soft-mask"]
+
+
+def test_a_palette_of_black_and_tinted_whites(data):
+    def drawn(seed):
+        image = Image.fromarray(binary(seed) // 255 * (1 + seed % 4))
+        image.putpalette(bytes(3) + b"\xff" * 9 + b"\xff\xf9\xf9")
+        return image
+
+    (diagnosis,) = scan(pairs(data, drawn), classes=2).diagnoses
+    assert (diagnosis.cause, diagnosis.remaining) == ("gray-as-palette", 0)
+
+
+def test_labels_that_a_cure_reads_are_not_called_photos(data):
+    def painted(seed):
+        disc = Image.fromarray((np.hypot(*np.ogrid[-20:20, -25 - seed : 35 - seed]) < 14) * np.uint8(255))
+        grey = np.array(disc.filter(ImageFilter.GaussianBlur(1)))
+        tint = np.random.default_rng(seed).integers(0, 3, (*grey.shape, 3), np.uint8)
+        return grey[..., None] - tint * (grey[..., None] > 2) * (grey[..., None] < 255) * (seed % 2)
+
+    causes = [each.cause for each in scan(pairs(data, painted), classes=2).diagnoses]
+    assert causes == ["gray-as-rgb"]

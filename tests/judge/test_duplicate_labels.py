@@ -43,3 +43,11 @@ def test_a_large_disc_is_a_simple_shape(data):
 def test_an_ignored_frame_is_a_simple_shape(data):
     frame = np.pad(np.zeros((140, 188), np.uint8), 2, constant_values=255)
     assert duplicates(data, [frame, regions(1), regions(2), frame]) == []
+
+
+def test_a_turned_label_is_another_label(data):
+    label = np.pad(regions(0)[2:-2, 2:-2], 2)
+    label[1, 1:9] = (1, 1, 2, 2, 3, 3, 0, 0)
+    label[-2] = label[1, ::-1]
+    assert duplicates(data, [label, regions(1), regions(2), label[::-1, ::-1]]) == []
+    assert duplicates(data, [label, regions(1), regions(2), label]) == [("masks/03.png", "masks/00.png")]

@@ -277,3 +277,26 @@ def test_the_valid_ids_in_words(data, classes, ignore, words):
 def test_a_wrong_line_of_a_split_file_has_its_number(data):
     put(pairs(data) / "train.txt", "".join(f"images/{n}.jpg masks/{0 if n == 3 else n}.png\n" for n in range(10)))
     assert [(finding.rule, finding.line) for finding in scan(data).findings] == [("split-file-entry", 4)]
+
+
+def test_a_mask_of_0_and_255_among_masks_of_0_and_1(data):
+    put(pairs(data, lambda seed: binary(seed) // 255) / "masks/3.png", binary(3))
+    assert found(scan(data, classes=2, ignore=255), "warning") == {("foreground-ignored", "masks/3.png")}
+    put(data / "masks/7.png", stripes(7, (0, 1, 255)))
+    assert not scan(data, classes=2, ignore=255).findings
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [("masks/3.png", "masks/3 .png"), ("masks/3.png", "masks/3.PNG"), ("images/3.jpg", "images/3.jpeg")],
+)
+def test_odd_names(data, usual, odd):
+    (pairs(data) / usual).rename(data / odd)
+    assert found(scan(data), "warning") == {("odd-name", odd)}
+
+
+def test_an_id_that_starts_like_the_prefix_is_no_odd_name(data):
+    for index, name in enumerate("abcdefghijklm"):
+        put(data / f"images/{name}1.jpg", photo(index))
+        put(data / f"masks/mask_{name}1.png", stripes(index))
+    assert not scan(data).findings

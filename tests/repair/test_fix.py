@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import cv2
@@ -114,3 +115,35 @@ def test_a_mask_that_to_tensor_leaves_unscaled_keeps_its_strength(data, tmp_path
     pairs(data, lambda seed: stripes(seed, (0, 1), np.uint16), count=3)
     assert run("fix", data, "--task", "binary", "--reader", "to-tensor", "--output", tmp_path / "out").returncode == 0
     assert np.unique(Image.open(tmp_path / "out/masks/0.png")).tolist() == [0, 255]
+
+
+def test_threshold_leaves_out_a_mask_that_it_would_erase(data):
+    put(pairs(data, binary) / "masks/1.png", binary(1) // 255)
+    put(data / "masks/2.png", binary(1) * 0)
+    assert fix(data, "--classes", 2, "--threshold", 128).returncode == 1
+    (left_out,) = json.loads((OUT / "labelcheck-left-out.json").read_text())["samples"]
+    assert left_out["id"] == "1" and np.array_equal(label("3.png"), binary(3) // 255)
+
+
+def test_threshold_refuses_the_indices_of_white(data):
+    def drawn(seed):
+        image = Image.fromarray(dotted(binary(seed) // 255, 200))
+        image.putpalette(bytes(3) + b"\xff" * 765)
+        return image
+
+    done = fix(pairs(data, drawn), "--classes", 2, "--threshold", 128)
+    assert done.returncode == 2 and "--threshold" in done.stderr and not OUT.exists()
+
+
+def test_threshold_may_choose_one_of_several_greys(data):
+    put(pairs(data, lambda seed: stripes(seed, (0, 100, 200))) / "masks/1.png", stripes(1, (0, 100)))
+    assert fix(data, "--classes", 2, "--threshold", 150).returncode == 0 and not label("1.png").any()
+
+
+def test_a_copy_does_not_pass_for_its_original(data):
+    pairs(data / "raw", binary)
+    assert run("fix", data / "raw", "--classes", 2, "--map", "255=1", "--output", data / "fixed").returncode == 0
+    done = run("scan", data, "--classes", 2)
+    assert done.returncode == 1 and "Not checked: fixed has its own" in done.stdout
+    shutil.rmtree(data / "raw")
+    assert run("scan", data, "--classes", 2).returncode == 0

@@ -151,3 +151,11 @@ def test_a_backup_is_not_taken_for_a_move_that_was_cut_off(scanned):
     done = run(*APPLY)
     assert done.returncode == 2 and "nothing was moved" in done.stderr
     assert contents(scanned) == contents(Path("out")) == before
+
+
+def test_apply_names_a_set_of_labels_that_falls_out_of_step(data):
+    pairs(pairs(data), labels="annotations/{}.png")
+    put(pairs(data, labels="preview/{}.png") / "masks/1.png", b"")
+    run("scan", data, *FOUR, "--labels", "masks")
+    said = run(*APPLY).stderr
+    assert "annotations/ keeps all its files" in said and "preview" not in said

@@ -179,6 +179,24 @@ def test_enlarging_and_views(tab, flawed):
     assert dropped(tab) == {"1", "11"}
 
 
+def test_keys_go_on_from_the_sample_that_was_enlarged_last(tab, flawed):
+    show(tab, scan(flawed))
+    card(tab, 2).locator(".stack").click()
+    tab.keyboard.press("ArrowRight")
+    tab.keyboard.press("Escape")
+    expect(card(tab, 11)).to_be_focused()
+    tab.keyboard.press("k")
+    assert dropped(tab) == {"1", "2"}
+
+
+def test_enter_leaves_the_search_for_its_first_match(tab, flawed):
+    show(tab, scan(flawed))
+    for key in ("/", "1", "2", "Enter", "d"):
+        tab.keyboard.press(key)
+    assert dropped(tab) == {"1", "2", "11", "12"}
+    expect(tab.locator("#saved")).to_contain_text("labelcheck quarantine apply")
+
+
 def test_a_copied_command_runs(tab, data):
     show(tab, scan(pairs(data, lambda index: stripes(index, (7, 8, 11, 21, 23, 26, 33, 0))), classes=19, ignore=255))
     names = []

@@ -7,11 +7,11 @@ from labelcheck.judge.diagnose import numbering
 from labelcheck.judge.diagnose.census import Census
 from labelcheck.judge.diagnose.cure import Cure, inline_table
 from labelcheck.judge.diagnose.trials import Trial
-from labelcheck.model.loader import is_gray
 from labelcheck.settings.tables import COLORS, Table
 
 _MOST_COLORS = 32
 _NEAR_COLOR = 32
+_NEAR_GRAY = 8
 
 
 def proposals(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iterator[Cure]:
@@ -64,10 +64,15 @@ def _readers(trial: Trial) -> Iterator[Cure]:
 def are_drawn_in_greys(trial: Trial) -> bool:
     """Whether the palettes hold a few greys, each at another index from file to file."""
     colors, ids = trial.colors, trial.ids
-    if not trial.is_most(trial.kinds["palette"]) or not is_gray([*colors.extents]):
+    if not trial.is_most(trial.kinds["palette"]) or any(map(_is_tinted, colors.extents)):
         return False
     specks = sum(each.pixels for value, each in ids.extents.items() if each.is_thin or value not in ids.drawn)
     return 1 < len(colors.drawn) < len(ids.drawn) and colors.merged <= 2 * specks
+
+
+def _is_tinted(color: int) -> bool:
+    channels = color.to_bytes(3, "big")
+    return max(channels) - min(channels) > _NEAR_GRAY
 
 
 def _painted(census: Census) -> list[int]:

@@ -124,6 +124,8 @@ def effect(trial: Trial) -> str:
         return "The labels that pass lose no pixel." if trial.by_values else "No pixel is lost."
     kept = [value for value in ids.extents if value not in ignored and not trial.refuses(value)]
     parts = [f"{phrases.plural(len(kept), 'class is', 'classes are')} kept"]
+    if len(kept) < (trial.settings.classes or 0):
+        parts = [f"The labels use {len(kept):,} of the {trial.settings.classes:,} classes"]
     shares = {"ignored": sum(ids.extents[value].pixels for value in ignored & ids.extents.keys())}
     shares["merged into other classes"] = ids.merged
     losses = [f"{_percent(pixels / ids.pixels)} of the pixels are {what}" for what, pixels in shares.items() if pixels]

@@ -53,11 +53,12 @@ def diagnose(judge: Judge, trials: Trials) -> list[Diagnosis]:
     cures = [_diagnosis(course, start, trials) for course in courses]
     if holds_classes or (start.is_common(fired["faint-mask"]) and not cures):
         cures += _as_classes(start, trials)
+    is_complete = cures and 2 * cures[0].explains > failing
     advice = [
         Diagnosis(cause, message, remedy, [], 0, failing, fix_command=_threshold_command(cause, start, trials))
         for cause, message, remedy in beyond_flags
+        if not (is_complete and cause == "not-a-mask")  # The cure has read them as masks.
     ]
-    is_complete = cures and 2 * cures[0].explains > failing
     return [*cures, *advice, *diagnoses] if is_complete else [*diagnoses, *advice, *cures]
 
 

@@ -13,6 +13,7 @@ from labelcheck.settings.tables import CAMVID_NAMES, MAPS, VOC_NAMES, VOID, voc_
 _MOST_LEVELS = 32
 _LEAST_STEP = 5
 _MANY_OBJECTS = 8
+_FEWEST_COUNTED, _MOST_NESTED = 12, 4
 
 
 def proposals(trial: Trial, classes: int) -> Iterator[Cure]:
@@ -73,7 +74,10 @@ def numbers_objects(trial: Trial) -> bool:
         return False
     if len(lasts) >= 0.8 * labels:
         is_ragged = 3 * lasts.count(lasts[-1]) <= max(3, len(lasts)) and lasts[len(lasts) // 10] <= 0.7 * lasts[-1]
-        return is_ragged and lasts[-1] >= _MANY_OBJECTS and lasts[len(lasts) // 2] > 2
+        are_many = lasts[-1] >= _MANY_OBJECTS and lasts[len(lasts) // 2] > 2
+        # Of classes, some label would hold the third without the second. Nested ones, as organ and tumour, are fewer.
+        never_skip = len(lasts) == labels >= _FEWEST_COUNTED and len(set(lasts)) > _MOST_NESTED
+        return is_ragged and (are_many or never_skip)
     own = {value for value, extent in ids.extents.items() if extent.files == 1}
     owners = sum(not own.isdisjoint(held) for held in ids.held)  # One blurred label has many values of its own too.
     return len(own) > max(2 * labels, 0.95 * len(ids.extents), 64) and 2 * owners > labels
@@ -126,14 +130,21 @@ def is_soft(trial: Trial) -> bool:
     """Whether these are masks of black and white, with greys only along the edges."""
     ids = trial.ids
     white = max(ids.extents, default=0)
-    solid = [value for value in ids.regular if 0 < value < 0.95 * white and ids.share([value]) > 0.02]
-    return bool(ids.is_blurred and ids.files(0) and 192 <= white <= 255 and not solid)
+    if not (ids.files(0) and 192 <= white <= 255):
+        return False
+    greys = [value for value in ids.regular if 0 < value < 0.95 * white]
+    if ids.is_blurred:
+        return all(ids.share([value]) <= 0.02 for value in greys)
+    # Halving a mask's size leaves just three greys.
+    are_seams = trial.is_common(trial.rules["interpolated-label"]) and all(ids.extents[x].is_thin for x in greys)
+    return bool(greys) and are_seams and not ids.extents[white].is_thin
 
 
 def _soft(trial: Trial, classes: int) -> Iterator[Cure]:
     if classes <= 2 and is_soft(trial) and not trial.is_common(trial.traits["jpeg"]):
         advice = "Divide them by 255 for a binary loss, or use mask > 127 to get two classes."
-        yield Cure("soft-mask", {"task": "binary"}, "the masks run from 0 to 255, with soft edges", advice)
+        message = f"the masks run from 0 to {max(trial.ids.extents)}, with soft edges"
+        yield Cure("soft-mask", {"task": "binary"}, message, advice)
 
 
 def _binary(trial: Trial, classes: int) -> Iterator[Cure]:

@@ -114,7 +114,7 @@ def _guesses(trial: Trial, trials: Trials) -> Iterator[tuple[dict[str, Any], str
         cure = numbering.objects_cure(trial, 0)
         yield cure.changes, f"It seems that {cure.message}."
     if numbering.is_soft(trial):
-        yield {"task": "binary"}, "The masks run from 0 to 255, with soft edges."
+        yield {"task": "binary"}, f"The masks run from 0 to {max(ids.extents)}, with soft edges."
     if greys := set(numbering.voc_greys(trial).values()) - {255}:
         yield {"classes": max(greys) + 1}, "The values are VOC colours that were saved as grey."
     if set(ids.regular) == {0, 1, 255}:  # Two ways to store one foreground, unless 255 lies beside it.

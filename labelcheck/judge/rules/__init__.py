@@ -12,6 +12,7 @@ for _module in (
     "samples",
     "shapes",
     "dataset",
+    "names",
     "targets",
     "shape_frames",
     "copies",

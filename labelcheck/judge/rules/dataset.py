@@ -1,7 +1,7 @@
 """Rules about the dataset as a whole. The hook, and a scan of single files, run only those marked `in_part`."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from labelcheck import phrases
@@ -71,34 +71,6 @@ class MixedImageMode(DatasetRule):
             if images and images[0].mode in rare:
                 message = f"{images[0].mode}, where {modes[usual]:,} of {total:,} images are {usual}"
                 yield Hit(message, sample.images[0].path, sample=sample)
-
-
-@whole_dataset.rule("sort-order", "warning")
-class SortOrder(DatasetRule):
-    """The names pair correctly, but zipping the two sorted listings would not.
-
-    `1.jpg` sorts before `10.jpg`, and `1_mask.png` after `10_mask.png`. A loader that pairs by position then trains on
-    the wrong labels, with no error.
-
-    Derive each label's name from its image's name, or pad the numbers with zeros.
-    """
-
-    def finish(self) -> Iterator[Hit]:
-        folders = defaultdict(list)
-        for sample in self.survey.dataset.samples:
-            if len(sample.images) == 1 and not self.survey.dataset.shape_kind:
-                image = sample.images[0].path
-                for slot, label in enumerate(sample.label_files):
-                    folders[folder_of(image), folder_of(label), slot].append((image, label))
-        wrong = [
-            (image, other)
-            for pairs in folders.values()
-            for (image, own), other in zip(pairs, sorted(label for _, label in pairs), strict=True)
-            if own != other
-        ]
-        if wrong:
-            count = f"{len({image for image, _ in wrong}):,} of {len(self.survey.dataset.samples):,} samples"
-            yield Hit(f"zipping sorted listings would mispair {count}: {wrong[0][0]} would get {wrong[0][1]}")
 
 
 @whole_dataset.rule("uneven-sizes", "note")
@@ -173,7 +145,8 @@ class ForegroundIgnored(DatasetRule):
     """Every label holds only 0 and the ignore value. This rule quarantines nothing.
 
     A mask of 0 and 255 with `ignore_index=255` trains without complaint, and learns to predict background everywhere.
-    Where most labels are like that, the invalid values of the others do not count.
+    Where most labels are like that, the invalid values of the others do not count. With two classes, such a mask among
+    masks of 0 and 1 gets a warning, unless some label holds both 1 and the ignore value.
 
     Map 255 to 1 in the loader, and pass `--map 255=1` here.
     """
@@ -181,9 +154,17 @@ class ForegroundIgnored(DatasetRule):
     def __init__(self, survey: Survey) -> None:
         super().__init__(survey)
         self._passing = 0
+        self._suspects: list[tuple[str, Sample]] | None = [] if survey.settings.classes == 2 else None
+        """The labels of only 0 and the ignore value. None once that value is seen to be a void."""
 
     def add(self, case: Case) -> None:
-        self._passing += sum(label.reading.present == _FINE_AND_IGNORED for label in case.labels)
+        for label in case.labels:
+            if label.reading.present == _FINE_AND_IGNORED:
+                self._passing += 1
+                if label.reading.counted != {0}:
+                    self._suspects = None
+                elif self._suspects is not None:
+                    self._suspects.append((label.path, case.sample))
 
     def finish(self) -> Iterator[Hit]:
         settings, values, which = self.survey.settings, set(self.survey.all_files()), "label"
@@ -194,6 +175,9 @@ class ForegroundIgnored(DatasetRule):
             ignored = phrases.ranges(value for value in values if isinstance(value, int) and value)
             held = f"0 and {ignored}" if 0 in values else ignored
             yield Hit(f"every {which} holds only {held}, which is ignored: the model would learn nothing")
+        elif 1 in values:
+            message = "only 0 and the ignore value, where other labels hold 0 and 1: its foreground may be lost"
+            yield from (Hit(message, path, sample=sample, severity="warning") for path, sample in self._suspects or ())
 
 
 @whole_dataset.rule("constant-labels", "error")

@@ -40,7 +40,7 @@ class LabelMisfit(_FitRule):
         for key, (stored, best, move, owner) in self.survey.misfits.items():
             if owner is None:
                 how = move_text(move, is_volume=any(len(image.shape) > 2 for image in self.survey.images[key[0]]))
-                message = f"fits its image when {how} (fit {stored:.1f} as stored, {best:.1f} after that)"
+                message = f"fits its image when {how} (fit {stored:.1f} as stored, {best:.1f} when moved)"
                 yield self._about(key, message, BestFit(stored, best, move))
             else:
                 image = self.survey.dataset.samples[owner].images[0]

@@ -3,6 +3,7 @@
 const dialog = $("dialog");
 const VIEWS = ["photo", "label", "overlay"];
 let current = null; // The card or row that keys act on.
+let enlarged = null; // The one that the dialog showed last.
 
 function showView(view) {
   document.body.dataset.view = view;
@@ -12,7 +13,7 @@ function showView(view) {
 function enlarge(item) {
   const copy = item.cloneNode(true);
   sampleOf.set(copy, sampleOf.get(item));
-  current = item;
+  current = enlarged = item;
   $("#enlarged").replaceChildren(copy);
   if (!dialog.open) dialog.showModal();
   copy.focus();
@@ -64,6 +65,7 @@ function download() {
   const href = URL.createObjectURL(new Blob([listText()], { type: "application/json" }));
   Object.assign(document.createElement("a"), { href, download: data.name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  $("#saved").hidden = false;
 }
 
 const CLICKS = {
@@ -79,6 +81,7 @@ const CLICKS = {
   "[data-copy]": copy,
   "#undo": undoAndGoBack,
   "#download": download,
+  "#saved [data-hide]": () => ($("#saved").hidden = true),
   ".rules button": (button) => {
     filters.rule.value = filters.rule.value === button.dataset.rule ? "" : button.dataset.rule;
     applyFilters();
@@ -123,9 +126,17 @@ document.addEventListener("keydown", (event) => {
 for (const type of ["focusin", "pointerdown"]) {
   $("main").addEventListener(type, (event) => (current = event.target.closest(".sample")));
 }
+// The browser gives the focus back to the sample that opened the dialog, but the user may have gone on since.
 dialog.addEventListener("close", () => {
+  if (dialog.open) return;
   $("#enlarged").replaceChildren();
-  current?.focus();
+  goTo(enlarged);
+});
+filters.search.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  event.stopPropagation();
+  goTo($("main .sample:not([hidden])"));
 });
 $("#filters").addEventListener("input", applyFilters);
 $("#filters").addEventListener("submit", (event) => event.preventDefault());
