@@ -84,7 +84,7 @@ def check_empty(folder: Path) -> None:
 
 
 def refuse_unfinished(
-    root: str, starts: Iterable[str], texts: Iterable[str], is_excluded: Callable[[str], bool]
+    root: str, starts: Iterable[str], texts: Iterable[str] = (), is_excluded: Callable[[str], bool] = lambda _: False
 ) -> None:
     """Fails if a scan starts in an unfinished copy, or has found the mark of one among its text files."""
     marks = [path for path in texts if name_of(path) == UNFINISHED]

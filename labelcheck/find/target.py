@@ -59,6 +59,7 @@ def _locate(
     paths: Sequence[PathLike], flags: Mapping[str, Any], config: PathLike | None, rules: Collection[str] | None
 ) -> Target:
     scope = scope_of(paths)
+    refuse_unfinished(scope.root, scope.starts)  # Its config may be half written.
     scope, settings = widened(scope, resolve(flags, scope.root, config, rules))
     store = open_store(scope.root)
     if isinstance(store, RemoteStore):

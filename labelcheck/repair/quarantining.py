@@ -60,11 +60,8 @@ def _out_of_step(pictures: Iterable[str], moved: Iterable[str]) -> Iterator[str]
 
     peers = {kind(folder): folder for folder in emptied}
     for folder in sizes:
-        if (
-            folder not in emptied
-            and (peer := peers.get(kind(folder)))
-            and words.LABEL.keys() & words_in(name_of(folder))
-        ):
+        is_of_labels = not words.LABEL.keys().isdisjoint(words_in(name_of(folder)))
+        if is_of_labels and folder not in emptied and (peer := peers.get(kind(folder))):
             yield (
                 f"{folder}/ keeps all its files, and now has more than {peer}/. "
                 "If your loader pairs them by sorted position, restore the samples, and scan with that folder too"

@@ -400,4 +400,4 @@ def test_init_stores_no_task_for_shapes(data):
 
 
 def test_a_broken_file_of_named_shapes_asks_for_no_classes(data):
-    assert not scan(labelme(data, labelme_text("2.jpg")[:-20]), classes=2).unchecked
+    assert not labelcheck.scan(labelme(data, labelme_text("2.jpg")[:-20]), classes=2, jobs=1).unchecked

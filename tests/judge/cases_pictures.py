@@ -59,6 +59,11 @@ def own_class_lists(root, last):
     return scan(root)
 
 
+def renamed_label(root, name):
+    (pairs(root) / "masks/3.png").rename(root / name)
+    return scan(root)
+
+
 def label_names(root, name, label=stripes, **options):
     return all_labels(root, label, name, **options)
 
@@ -190,6 +195,7 @@ CASES = {
     "split-file-entry": Case(last_line, "masks/0.png", "masks/9.png", "train.txt"),
     "mixed-image-mode": one_file(IMAGE, photo(1)[..., 0], photo(1)[..., [0, 0, 0]], "warning"),
     "sort-order": Case(partial(label_names, count=12), "masks/{}_gt.png", "masks/{}.png", None, "warning"),
+    "odd-name": Case(renamed_label, "masks/3.PNG", "masks/3.png", "masks/3.PNG", "warning"),
     "uneven-sizes": Case(sized_sample, 20, None, None, "note"),
     "inconsistent-classes": Case(own_class_lists, "dog cat", "cat", "2_json/label_names.txt", "warning"),
     "foreground-ignored": Case(partial(all_labels, classes=2, ignore=255), binary, holding(0, 1, 255), None),

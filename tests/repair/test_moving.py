@@ -114,7 +114,7 @@ def test_apply_names_the_split_files_to_filter(scanned):
     assert run("quarantine", "filter", LIST, scanned / "train.txt", "--output", scanned / "val.txt").returncode == 2
     warning = run(*APPLY).stderr
     assert (scanned / "images/8.jpg").exists() and "images/3.jpg" in warning
-    assert "train.txt still names 1" in warning and "val.txt" not in warning
+    assert "train.txt still has 1 entry" in warning and "val.txt" not in warning
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ def test_filter_keeps_every_other_byte(data, index):
     run("scan", data)
     told = run("quarantine", "apply", LIST, "--to", "aside").stderr
     assert before.keys() - contents(data).keys() == {f"train/{index}.png"}
-    assert "train.json still names 1" in told and "val.json" not in told
+    assert "train.json still has 1 entry" in told and "val.json" not in told
     assert run("quarantine", "filter", LIST, path, "--output", "clean.json").returncode == 0
     assert run("quarantine", "filter", LIST, other, "--output", "same.json").returncode == 0
     expected = json.loads(path.read_bytes())

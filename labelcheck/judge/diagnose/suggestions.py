@@ -105,11 +105,11 @@ def _guesses(trial: Trial, trials: Trials) -> Iterator[tuple[dict[str, Any], str
     ids, lead = trial.ids, "If your model agrees with the values found, use this."
     if trial.is_most(trial.kinds["busy"]) or not ids.regular:
         return
-    if causes.are_drawn_in_greys(trial):
-        yield {"reader": "pillow-gray", "classes": len(trial.colors.drawn)}, lead
     tones = {color & _NEAR_WHITE for color in trial.colors.extents}
     if ids.blur and trial.is_most(trial.kinds["palette"]) and tones == {0, _NEAR_WHITE}:
         yield {"task": "binary"}, "The palettes hold only black and white, and their indices are no ids."
+    if causes.are_drawn_in_greys(trial):
+        yield {"reader": "pillow-gray", "classes": len(trial.colors.drawn)}, lead
     if numbering.numbers_objects(trial):
         cure = numbering.objects_cure(trial, 0)
         yield cure.changes, f"It seems that {cure.message}."
