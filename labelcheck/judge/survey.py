@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import replace
 
+from labelcheck.files.paths import folder_of
 from labelcheck.judge.misfits import Misfit, misfits_in
 from labelcheck.judge.subjects import SOFT, Bucket, Case, Label
 from labelcheck.model.facts import Counts, Facts
 from labelcheck.model.findings import ClassCount, split_order
 from labelcheck.model.fits import LabelKey
-from labelcheck.model.samples import Dataset
+from labelcheck.model.samples import Dataset, Sample
 from labelcheck.model.sketches import Comparisons
 from labelcheck.settings import Settings
 
@@ -116,6 +117,17 @@ class Survey:
     def misfits(self) -> dict[LabelKey, Misfit]:
         """Ask only once the comparisons are there."""
         return misfits_in(self.comparisons)
+
+    @cached_property
+    def pairs_by_folder(self) -> list[list[tuple[str, str, Sample]]]:
+        """The path of each image with that of a mask, for each two folders."""
+        folders = defaultdict(list)
+        for sample in () if self.dataset.shape_kind else self.dataset.samples:
+            if len(sample.images) == 1:
+                image = sample.images[0].path
+                for slot, label in enumerate(sample.label_files):
+                    folders[folder_of(image), folder_of(label), slot].append((image, label, sample))
+        return list(folders.values())
 
     def all_files(self) -> Counter[Bucket]:
         """How many labels hold each value, over all splits."""

@@ -1,30 +1,16 @@
 """Rules about names that labelcheck can pair, and a loader may not."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from os.path import commonprefix
 from typing import NamedTuple
 
-from labelcheck.files.paths import folder_of, name_of
+from labelcheck.files.paths import name_of
 from labelcheck.formats import split_extension
 from labelcheck.judge.registry import DatasetRule, Hit, whole_dataset
-from labelcheck.model.samples import Dataset, Sample
 
 _VOTERS = 25
 _FEWEST_PAIRS, _MOST_ODD = 10, 0.05
-
-_Pair = tuple[str, str, Sample]
-"""The paths of an image and of one of its labels."""
-
-
-def _pairs_by_folder(dataset: Dataset) -> Iterable[list[_Pair]]:
-    folders = defaultdict(list)
-    for sample in () if dataset.shape_kind else dataset.samples:
-        if len(sample.images) == 1:
-            image = sample.images[0].path
-            for slot, label in enumerate(sample.label_files):
-                folders[folder_of(image), folder_of(label), slot].append((image, label, sample))
-    return folders.values()
 
 
 @whole_dataset.rule("sort-order", "warning")
@@ -40,7 +26,7 @@ class SortOrder(DatasetRule):
     def finish(self) -> Iterator[Hit]:
         wrong = [
             (image, other)
-            for pairs in _pairs_by_folder(self.survey.dataset)
+            for pairs in self.survey.pairs_by_folder
             for (image, own, _), other in zip(pairs, sorted(label for _, label, _ in pairs), strict=True)
             if own != other
         ]
@@ -87,12 +73,12 @@ class OddName(DatasetRule):
     """
 
     def finish(self) -> Iterator[Hit]:
-        for pairs in _pairs_by_folder(self.survey.dataset):
+        for pairs in self.survey.pairs_by_folder:
             if len(pairs) < _FEWEST_PAIRS:
                 continue
             votes = Counter(_Naming.of(image, label) for image, label, _ in pairs[:: 1 + len(pairs) // _VOTERS])
             usual = votes.most_common(1)[0][0]
-            odd = [pair for pair in pairs if not usual.holds_for(*pair[:2])]
+            odd = [pair for pair in pairs if not usual.holds_for(pair[0], pair[1])]
             if 0 < len(odd) <= max(1, _MOST_ODD * len(pairs)):
                 like = " + ".join(map(name_of, next(pair[:2] for pair in pairs if usual.holds_for(*pair[:2]))))
                 others = f"{len(pairs) - len(odd):,} others are named like {like}"
