@@ -1,8 +1,7 @@
 """The exceptions that reach a user."""
 
 import errno
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 _OF_THE_MACHINE = frozenset(
     getattr(errno, name)
@@ -22,19 +21,12 @@ class LabelcheckError(ValueError):
     """The job could not be done. The message says why, and the command exits with status 2."""
 
 
+class BadInput(LabelcheckError):
+    """A file cannot be used. A handler may go on without it, and turn this into a finding or a note."""
+
+
 class MachineFault(LabelcheckError):
     """The machine failed, and not the data. It ends the job: no handler may turn it into a finding or a note."""
-
-
-@contextmanager
-def suppress_bad_input() -> Iterator[None]:
-    """Leaves the block where a file is of no use. A fault of the machine still ends the job."""
-    try:
-        yield
-    except MachineFault:
-        raise
-    except LabelcheckError:
-        pass
 
 
 def machine_cause(error: BaseException | None) -> str | None:
@@ -50,7 +42,7 @@ def machine_cause(error: BaseException | None) -> str | None:
 
 def failure(action: str, error: OSError) -> LabelcheckError:
     """The error for an action, such as "read x.txt", that the system refused."""
-    kind = MachineFault if machine_cause(error) else LabelcheckError
+    kind = MachineFault if machine_cause(error) else BadInput
     return kind(f"cannot {action}: {error.strerror or error}")
 
 

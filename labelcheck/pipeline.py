@@ -32,6 +32,7 @@ from labelcheck.model.facts import Cause, View
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset, Ref, Sample, Unchecked
 from labelcheck.report.result import Report
+from labelcheck.sampling import spread
 from labelcheck.settings import Settings
 from labelcheck.settings.class_names import names_after_loading
 
@@ -62,7 +63,7 @@ def settings_for(source: Source, given: Settings) -> Settings:
     if settings.task:
         return settings
     labels = [sample.labels[0] for sample in source.dataset.samples if sample.labels]
-    voters = labels[:: 1 + len(labels) // _VOTERS]
+    voters = spread(labels, _VOTERS)
     return replace(settings, task=suggestions.infer_task(source.facts((ref, "ids") for ref in voters)))
 
 

@@ -12,7 +12,6 @@ from make import pairs, put, stripes
 
 import labelcheck
 from labelcheck.files.stores import Store
-from labelcheck.formats.table import TABLE
 from labelcheck.measure import cache
 from labelcheck.model.facts import Counts, Facts
 from labelcheck.model.samples import Dataset, Ref, Sample
@@ -28,30 +27,21 @@ def python(code, *arguments):
     return done.stdout.splitlines()
 
 
-def test_the_fingerprint_covers_all_code_that_a_worker_measures_with():
-    modules = [
-        "measure.workers.worker",
-        "measure.file_facts",
-        *(f"formats.{format.module}" for format in TABLE),
-    ]
-    loaded = python(
-        "import importlib, sys\n"
-        "for name in sys.argv[1:]: importlib.import_module('labelcheck.' + name)\n"
-        "print(*(m.__file__ for name, m in sys.modules.items() if name.startswith('labelcheck')), sep='\\n')",
-        *modules,
-    )
-    assert PACKAGE / "formats/nifti.py" in {*map(Path, loaded)} <= {*cache.measuring_code()}
-
-
-@pytest.mark.parametrize(
-    ("module", "matters"), [("formats/npy.py", True), ("model/facts.py", True), ("report/text.py", False)]
-)
-def test_the_fingerprint_changes_with_the_measuring_code_alone(tmp_path, monkeypatch, module, matters):
+@pytest.mark.parametrize("module", ["formats/npy.py", "report/text.py"])
+def test_the_fingerprint_changes_with_any_module(tmp_path, monkeypatch, module):
     copy = shutil.copytree(PACKAGE, tmp_path / "labelcheck", ignore=shutil.ignore_patterns("__pycache__"))
-    monkeypatch.setattr(cache, "__file__", str(copy / "measure/cache.py"))
-    before = cache.code_fingerprint()
+    monkeypatch.setattr(labelcheck, "__file__", str(copy / "__init__.py"))
+    before = cache.fingerprint()
     (copy / module).write_text("changed = True")
-    assert (cache.code_fingerprint() != before) == matters
+    assert cache.fingerprint() != before
+
+
+def test_the_fingerprint_changes_with_the_user_and_with_opencvs_variables(monkeypatch):
+    seen = {cache.fingerprint()}
+    monkeypatch.setenv("OPENCV_IO_MAX_IMAGE_PIXELS", "100")
+    seen.add(cache.fingerprint())
+    monkeypatch.setattr("os.geteuid", lambda: 4321)
+    assert len({*seen, cache.fingerprint()}) == 3
 
 
 def test_the_calling_process_imports_no_decoder(data):

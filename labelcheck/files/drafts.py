@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-_DRAFT = re.compile(r"\.labelcheck-([0-9a-f]{12}\.tmp|part)")
+_DRAFT = re.compile(r"\.labelcheck-[0-9a-f]{12}\.tmp")
 _AT_FDCWD, _RENAME_NOREPLACE = -100, 1
 
 

@@ -4,6 +4,7 @@ Inside labelcheck, paths and globs have forward slashes, on Windows too. `os.pat
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 
 from labelcheck.errors import LabelcheckError
@@ -73,3 +74,32 @@ def from_here(root: str, path: str = "") -> str:
     near = relative(location)
     shown = slashed(location) if near.startswith("../../") and len(location) < len(near) else near
     return f"./{shown}" if shown.startswith(("::", "-")) else shown
+
+
+def tails_of(stored: str) -> list[str]:
+    """The ends of a path from any machine, the longest first: `a/b`, then `b`. The first that exists here counts."""
+    parts = [part for part in stored.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def shared_tail(one: str, other: str) -> int:
+    """How many names the two paths end with alike."""
+    return len({*tails_of(one)}.intersection(tails_of(other)))
+
+
+def folders_above(path: str) -> list[str]:
+    """Of a path below a root. The nearest comes first, and the root itself, which is empty, last."""
+    parts = path.split("/")
+    return ["/".join(parts[:end]) for end in reversed(range(len(parts)))]
+
+
+def is_below(path: str, folder: str) -> bool:
+    """Both are relative to one root. A folder is below itself."""
+    return not folder or f"{path}/".startswith(f"{folder}/")
+
+
+def by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
+    folders = defaultdict(list)
+    for path in paths:
+        folders[folder_of(path)].append(path)
+    return dict(folders)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any, TypeVar
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput, MachineFault
 from labelcheck.files import textfile
 from labelcheck.files.paths import is_url
 
@@ -64,7 +64,7 @@ def read_list(path: str | os.PathLike[str]) -> StoredList:
     try:
         document = textfile.read_json(os.fspath(path))
         if (version := _whole(document["version"])) != LIST_VERSION:
-            raise LabelcheckError(f"{path} has version {version}, which needs a newer labelcheck")
+            raise BadInput(f"{path} has version {version}, which needs a newer labelcheck")
         samples = tuple(map(_sample, _array(document["samples"])))
         stored = StoredList(
             as_path(document["root"]),
@@ -74,14 +74,14 @@ def read_list(path: str | os.PathLike[str]) -> StoredList:
             as_path(document["info_file"]) if document.get("info_file") else None,
             as_paths(document.get("annotation_files", [])),
         )
-    except LabelcheckError:
+    except BadInput:
         raise
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
-        raise LabelcheckError(f"{path} is not a quarantine list") from None
+        raise BadInput(f"{path} is not a quarantine list") from None
     for sample in samples:
         for name in sample.files:
             if not stays_inside(name):
-                raise LabelcheckError(f"{path} is refused: '{name}' lies outside its root")
+                raise BadInput(f"{path} is refused: '{name}' lies outside its root")
     return stored
 
 
@@ -91,6 +91,8 @@ def root_of(path: str) -> str | None:
         with open(path, "rb") as file:
             start = re.match(rb'\{\n  "version": 1,\n  "root": (".*"),\n.*\n  "scanned": ', file.read(1 << 16))
         return as_path(json.loads(start[1])) if start else read_list(path).root
+    except MachineFault:
+        raise
     except (OSError, ValueError):
         return None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from labelcheck.errors import LabelcheckError, MachineFault, install_hint
+from labelcheck.errors import BadInput, LabelcheckError, MachineFault, install_hint
 from labelcheck.files import textfile
 from labelcheck.files.paths import is_url, slashed, split_url
 
@@ -27,7 +27,7 @@ class Store:
         """A file that was found, and not named by the user. So it is never a pipe that is meant to be read."""
         location = self.locate(path)
         if os.path.exists(location) and not os.path.isfile(location):
-            raise LabelcheckError(f"{path} is not a regular file")
+            raise BadInput(f"{path} is not a regular file")
         return textfile.read_bytes(location, limit)
 
     def read_named(self, location: str, limit: int) -> bytes:
@@ -122,6 +122,6 @@ def _explained(url: str) -> Iterator[None]:
         is_s3 = split_url(url)[0] in ("s3", "s3a")
         raise MachineFault(f"cannot open {url}: {install_hint('s3fs', 's3') if is_s3 else error}") from None
     except FileNotFoundError as error:
-        raise LabelcheckError(f"cannot open {url}: {error}") from None
+        raise BadInput(f"cannot open {url}: {error}") from None
     except Exception as error:
         raise MachineFault(f"cannot open {url}: {error}") from None

@@ -1,8 +1,8 @@
 """Read text as people save it: any common encoding, any line ending, any delimiter."""
 
-import codecs
 import csv
 import json
+import math
 import os
 import re
 import select
@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from labelcheck.errors import LabelcheckError, failure
+from labelcheck.errors import BadInput, failure
 
 MOST_BYTES = 1 << 30
 MOST_LINE = 16_384
@@ -21,13 +21,7 @@ MOST_LEVELS = 64
 _PIPE_SECONDS = 2
 _NO_WAIT = getattr(os, "O_NONBLOCK", 0)
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 # A comment, though not a colour or a spreadsheet's error; Excel's hint; a Markdown fence.
 _NO_CONTENT = re.compile(r'#(?![0-9a-fA-F]{6}\b|N/A|[A-Z/0]+[!?])|"?sep=.?"?$|```')
@@ -54,46 +48,36 @@ def read_bytes(path: str | Path, limit: int = MOST_BYTES) -> bytes:
     except OSError as error:
         raise failure(f"read {path}", error) from None
     if is_pipe and not pieces:
-        raise LabelcheckError(f"cannot read {path}: it is a pipe, and nothing was written to it")
+        raise BadInput(f"cannot read {path}: it is a pipe, and nothing was written to it")
     return b"".join(pieces)
 
 
 def require_size(size: int, limit: int, name: str | Path) -> None:
     if size > limit:
-        raise LabelcheckError(f"{name} is larger than {limit / (1 << 20):,g} MiB, the limit for a file of its kind")
-
-
-def encoding_of(data: bytes) -> tuple[bytes, str]:
-    """The byte order mark, if any, and the encoding."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return mark, encoding
-    head = data[:200]
-    if head.count(0) * 3 > len(head):
-        return b"", "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    return b"", "utf-8"
+        raise BadInput(f"{name} is larger than {limit / (1 << 20):,g} MiB, the limit for a file of its kind")
 
 
 def decode(data: bytes, name: str) -> str:
-    """Bytes that are not UTF-8 are kept as surrogates, which is how Python spells them in file names too."""
-    mark, encoding = encoding_of(data)
-    try:
-        text = data[len(mark) :].decode(encoding, "surrogateescape")
-    except UnicodeDecodeError:
-        raise LabelcheckError(f"{name} is cut short, or is not {encoding} text as its first bytes say") from None
+    from charset_normalizer import from_bytes  # It is slow to import, and many scans read no text.
+
+    # Names are no prose. Left to judge how likely a text looks, the library misreads or refuses short lists.
+    reading = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, steps=1, chunk_size=1).best()
+    if reading is None:
+        raise BadInput(f"{name} is cut short, or is not text in UTF-8, UTF-16, UTF-32 or Windows-1252")
+    text = str(reading)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise LabelcheckError(f"{name}, line {line}: a NUL byte, so this is not a text file")
+        raise BadInput(f"{name}, line {line}: a NUL byte, so this is not a text file")
     return text
 
 
-def as_windows_text(text: str) -> str:
-    """Reads the bytes that were not UTF-8 as Windows-1252, which is what Excel writes."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return text.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
-    return text
+def edited(data: bytes, text: str, new_text: str) -> bytes:
+    """`new_text`, stored as `text` is in `data`: in the same encoding, and behind the same byte order mark."""
+    for encoding in ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
+        body = text.encode(encoding, "replace")
+        if data in (body, "\ufeff".encode(encoding, "replace") + body):
+            return data[: len(data) - len(body)] + new_text.encode(encoding, "replace")
+    return new_text.encode()
 
 
 def raw_lines(text: str) -> list[str]:
@@ -127,7 +111,7 @@ def unwrapped(text: str) -> str:
 
 def require_short(line: str, name: str, number: int) -> None:
     if len(line) > MOST_LINE:
-        raise LabelcheckError(f"{name}, line {number}: longer than {MOST_LINE:,} characters, the limit for a line")
+        raise BadInput(f"{name}, line {number}: longer than {MOST_LINE:,} characters, the limit for a line")
 
 
 def cells(line: str, delimiter: str) -> list[str]:
@@ -146,20 +130,20 @@ def parse_json(text: str, name: str, pairs: Callable[[list[tuple[str, Any]]], An
         document = json.loads(text.strip(_PADDING), object_pairs_hook=pairs)
     except json.JSONDecodeError as error:
         line = error.lineno + text.count("\n", 0, len(text) - len(text.lstrip(_PADDING)))
-        raise LabelcheckError(f"{name}, line {line}: not valid JSON ({error.msg})") from None
+        raise BadInput(f"{name}, line {line}: not valid JSON ({error.msg})") from None
     except RecursionError:
         raise too_deep(name) from None
-    except LabelcheckError:
+    except BadInput:
         raise
     except ValueError:
-        raise LabelcheckError(f"{name}: a number has thousands of digits") from None
+        raise BadInput(f"{name}: a number has thousands of digits") from None
     if _is_too_deep(text):
         raise too_deep(name)
     return document
 
 
-def too_deep(name: str | Path) -> LabelcheckError:
-    return LabelcheckError(f"{name} is nested too deeply: the limit is {MOST_LEVELS} levels")
+def too_deep(name: str | Path) -> BadInput:
+    return BadInput(f"{name} is nested too deeply: the limit is {MOST_LEVELS} levels")
 
 
 def _is_too_deep(valid_json: str) -> bool:

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
-from labelcheck.errors import suppress_bad_input
+from labelcheck.errors import BadInput
 from labelcheck.files.paths import folder_of, is_url
 from labelcheck.find.nnunet.description import read_description
 from labelcheck.find.path_samples import PathDataset
 from labelcheck.formats import stem_of
 from labelcheck.formats.table import is_yaml
 from labelcheck.model.samples import ClassList, Dataset
-from labelcheck.settings.table_files import parse_class_names, parse_colors, rows_of
+from labelcheck.settings.table_files import parse_class_names, parse_colors
+from labelcheck.settings.table_rows import rows_of
 from labelcheck.settings.tables import Table
 
 _TABLE_NAME = re.compile(r"class|label|colou?r|palette|categor|legend", re.IGNORECASE)
@@ -24,7 +26,7 @@ def _candidates(dataset: Dataset) -> list[tuple[str, bytes]]:
     for path in sorted(dataset.texts, key=lambda path: path.count("/")):
         is_likely = _TABLE_NAME.search(stem_of(path)) and path not in dataset.split_files and not is_yaml(path)
         if is_likely and len(found) < 8 and 0 < store.state(path)[0] <= _MOST_BYTES:
-            with suppress_bad_input():
+            with suppress(BadInput):
                 found.append((path, store.read(path)))
     return found
 
@@ -32,10 +34,12 @@ def _candidates(dataset: Dataset) -> list[tuple[str, bytes]]:
 def class_names(dataset: Dataset) -> dict[int, str]:
     """From nnU-Net's description, or from the first class list or colour table."""
     if "dataset.json" in dataset.texts:
-        with suppress_bad_input():
+        with suppress(BadInput):
             return read_description(dataset.store, "dataset.json").names
     for path, data in _candidates(dataset):
-        if re.search("class|labelmap|label_?(names|colou?rs)|^labels$", stem_of(path), re.IGNORECASE):
+        if not re.search("class|labelmap|label_?(names|colou?rs)|^labels$", stem_of(path), re.IGNORECASE):
+            continue
+        with suppress(BadInput):
             names = parse_class_names(data, path)
             # A list of files, or a table with a row for each, names no classes.
             if len(names) > 1 and not any(re.search(r"\.\w{3,4}\b|^[\d\s.]*$", name) for name in names.values()):
@@ -51,7 +55,7 @@ def class_lists(dataset: PathDataset, texts: Sequence[str]) -> list[ClassList]:
     folders = {folder_of(label) for sample in dataset.samples for label in sample.labels}
     lists: dict[object, ClassList] = {}
     for path in (path for path in paths if folder_of(path) in folders):
-        with suppress_bad_input():
+        with suppress(BadInput):
             names = parse_class_names(dataset.store.read(path, _MOST_BYTES), path)
             lists.setdefault(tuple(names.items()), ClassList(names, [])).paths.append(path)
     return list(lists.values())
@@ -60,6 +64,6 @@ def class_lists(dataset: PathDataset, texts: Sequence[str]) -> list[ClassList]:
 def color_tables(dataset: Dataset) -> list[Table]:
     tables = []
     for path, data in _candidates(dataset) if not is_url(dataset.root) else ():
-        with suppress_bad_input():
+        with suppress(BadInput):
             tables.append(parse_colors(rows_of(data, path), dataset.store.locate(path)))
     return tables

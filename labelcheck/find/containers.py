@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from labelcheck import phrases
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.find import words
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.target import Target
@@ -17,6 +17,7 @@ from labelcheck.formats.table import companions_of, is_container, split_extensio
 from labelcheck.measure.jobs import ArrayList, ListArrays
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.samples import Dataset, Ref, Unchecked
+from labelcheck.sampling import spread
 from labelcheck.settings import Settings
 
 Shapes = Mapping[str, tuple[int, ...] | None]
@@ -66,7 +67,7 @@ class Containers:
         for flag, given in (("--image-key", settings.image_key), ("--label-key", settings.label_key)):
             if seen and target.whole and (unknown := [key for key in given if key not in seen]):
                 held = phrases.listing(sorted(seen), 8)
-                raise LabelcheckError(f"{flag} {shlex.quote(unknown[0])} names no array; the files hold {held}")
+                raise BadInput(f"{flag} {shlex.quote(unknown[0])} names no array; the files hold {held}")
         found._adopt_unread(alike.values())
         return found
 
@@ -75,7 +76,7 @@ class Containers:
     ) -> None:
         """A few files must all agree, or most of many. Otherwise each file has its own keys."""
         for most, share in ((_FEW, 1), (_MANY, 0.5), (len(paths) + 1, 1)):
-            some = paths[:: 1 + len(paths) // most]
+            some = spread(paths, most)
             own = {path: keys_in(shapes, settings) for path, shapes in shapes_in(some).items()}
             votes = Counter(own.values())
             usual = max(votes, key=lambda keys: (votes[keys], bool(keys.labels)), default=None)

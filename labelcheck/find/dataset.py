@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from labelcheck import phrases
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.files import globs
 from labelcheck.files.paths import folder_of, name_of
 from labelcheck.files.stores import Store
@@ -25,7 +25,7 @@ from labelcheck.model.samples import Role
 from labelcheck.settings import Settings
 
 
-class NothingToCheck(LabelcheckError):
+class NothingToCheck(BadInput):
     """No label was found, or none that pairs."""
 
     def __init__(self, message: str, labels: Iterable[str] = ()) -> None:

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from labelcheck.errors import suppress_bad_input
+from labelcheck.errors import BadInput
 from labelcheck.files.stores import RemoteStore, Store
 from labelcheck.formats import split_extension
 
@@ -112,7 +112,7 @@ def kind_by_content(path: str, data: bytes) -> Kind | None:
 
 def head_of(store: Store, path: str) -> bytes:
     """The start of a file. Empty if it cannot be read."""
-    with suppress_bad_input(), suppress(OSError):
+    with suppress(BadInput, OSError):
         if isinstance(store, RemoteStore):
             return store.read(path, MOST_LIST_BYTES)[:_HEAD_BYTES]
         if os.path.isfile(store.locate(path)):

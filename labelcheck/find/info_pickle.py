@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from labelcheck.errors import LabelcheckError
-from labelcheck.files.paths import absolute, common_folder, joined, relative
+from labelcheck.files.paths import absolute, common_folder, joined, relative, tails_of
 from labelcheck.files.stores import Store
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.source import FileSource
@@ -80,7 +80,6 @@ def dataset_of(pickle: str, infos: Annotations) -> Dataset:
 
 def _find_folder(stored: str, home: str) -> str:
     """Stored paths are relative to wherever training runs, so the longest tail that exists beside the pickle counts."""
-    parts = [part for part in stored.split("/") if part not in ("", ".", "..")]
-    tails = [joined(home, *parts[start:]) for start in range(len(parts))]
+    tails = [joined(home, tail) for tail in tails_of(stored)]
     found = next(filter(os.path.isdir, [*tails, absolute(stored)]), None)
-    return found or joined(home, *parts[-2:])
+    return found or next(iter(tails[-2:]), joined(home))

@@ -8,6 +8,7 @@ from labelcheck.files.paths import folder_of, name_of
 from labelcheck.find import words
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import split_extension
+from labelcheck.sampling import spread
 
 _MOST_EXAMINED = 2000
 _MOST_LISTED = 3
@@ -22,7 +23,7 @@ def pattern_of(paths: Sequence[str]) -> str:
         parts = [_alternatives(set(names), is_few) for names in zip(*folders, strict=True)]
     else:
         parts = [*os.path.commonprefix(folders), "**"]
-    names = [split_extension(name_of(path)) for path in paths[:: 1 + len(paths) // _MOST_EXAMINED]]
+    names = [split_extension(name_of(path)) for path in spread(paths, _MOST_EXAMINED)]
     stems = {stem for stem, _ in names}
     ending = os.path.commonprefix([stem[::-1] for stem in stems])[::-1]
     suffix = re.search(r"[-_. ][^-_. ]*[^\W\d_].*", ending)

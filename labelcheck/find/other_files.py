@@ -18,6 +18,7 @@ from labelcheck.formats import split_extension
 from labelcheck.formats.table import companions_of
 from labelcheck.model.samples import PassedOver, Unchecked
 from labelcheck.phrases import plural
+from labelcheck.sampling import spread
 
 _OUTLINES = Kind("polygons or metadata beside the checked masks", "")
 _NO_LABEL = Kind("without an image, and without a row of a label", "")
@@ -83,7 +84,7 @@ class _Sorter:
                     yield from ((path, kind) for path in files)
 
     def _kind(self, files: Sequence[str], extension: str, owner: str, neighbours: int) -> Kind | None:
-        some = files[:: 1 + len(files) // _MOST_OPENED]
+        some = spread(files, _MOST_OPENED)
         if owner == _MASK and extension in _OUTLINE_EXTENSIONS:
             return _OUTLINES
         if kind := file_kinds.kind_by_name(files[0]):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.find.table import discover
 from labelcheck.find.target import Target
 from labelcheck.measure.measurer import Measurer
@@ -14,6 +14,6 @@ def rules_to_store(target: Target, dataset: Dataset, measurer: Measurer) -> list
     rules = list(dict.fromkeys(applied.rule for applied in dataset.renames if applied.is_used))
     try:
         again = discover(replace(target, settings=replace(target.settings, pair=tuple(rules))), measurer).dataset
-    except LabelcheckError:
+    except BadInput:
         return []
     return rules if again.samples == dataset.samples else []

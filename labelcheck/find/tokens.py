@@ -12,6 +12,7 @@ from labelcheck.files.paths import folder_of
 from labelcheck.find import words
 from labelcheck.formats import FORMATS, split_extension
 
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
 _CHUNKS = re.compile(r"[^\W_]+")
 _RUNS = re.compile(r"(?<!\d)(?:1st|2nd|3rd|[45]th)|\d+|\D+")
 _WITH_DIGITS = re.compile(r"\S*\d\S* ")
@@ -42,7 +43,11 @@ class Name(Struct, eq=False, gc=False):
 
 
 def folded(text: str) -> str:
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text).casefold()
+    """For comparing names. Bytes of a name that are not UTF-8 are read as a list would spell them."""
+    if text.isascii():
+        return text.lower()
+    spelt = _RAW_BYTE.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), text)
+    return unicodedata.normalize("NFC", spelt).casefold()
 
 
 def tokens_of(text: str) -> list[str]:

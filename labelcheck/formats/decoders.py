@@ -2,9 +2,9 @@
 
 import io
 import os
-import tempfile
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
@@ -77,17 +77,26 @@ def opencv_read(data: bytes, flag: int) -> tuple[Array | None, str]:
     """The pixels, and what libpng, libjpeg or libtiff wrote to stderr meanwhile."""
     import cv2
 
-    with tempfile.TemporaryFile() as chatter:
-        stderr = os.dup(2)
-        os.dup2(chatter.fileno(), 2)
+    with _stderr_heard() as heard:
         try:
             pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flag)
         except cv2.error as error:
-            if "Insufficient memory" in str(error):
+            if error.code == cv2.Error.StsNoMem:
                 raise MemoryError from None
             pixels = None
+    return pixels, heard.result()[: 1 << 16].decode(errors="replace")
+
+
+@contextmanager
+def _stderr_heard() -> Iterator[Future[bytes]]:
+    """Through a pipe. A file on a full disk would lose the warnings, and the damage would pass."""
+    outlet, inlet = os.pipe()
+    with open(outlet, "rb") as pipe, ThreadPoolExecutor(1) as listener:
+        stderr = os.dup(2)
+        os.dup2(inlet, 2)
+        os.close(inlet)
+        try:
+            yield listener.submit(pipe.read)
         finally:
             os.dup2(stderr, 2)
             os.close(stderr)
-        chatter.seek(0)
-        return pixels, chatter.read(1 << 16).decode(errors="replace")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.files import globs
 from labelcheck.files.new_folder import refuse_unfinished
 from labelcheck.files.paths import name_of, relative
@@ -48,7 +48,7 @@ def touched_samples(change: Change, settings: Settings, measurer: Measurer) -> F
     is_plain = not (shapes_may_change or is_general or deleted or settings.description)
     is_small_change = len(change.tracked) > SMALL_DATASET and 0 < len(touched) <= _FEW_TOUCHED
     if is_small_change and is_plain and not any(map(os.path.isabs, named)):
-        with suppress(LabelcheckError, CannotThin):  # The whole index gives the error again, with its true line.
+        with suppress(BadInput, CannotThin):  # The whole index gives the error again, with its true line.
             lists = named or likely_lists([path for path in texts if not is_excluded(path)])
             thinned = Thinned(change.root, change.tracked, touched, lists)
             source = _search(thinned, [*thinned.pictures, *texts], settings, measurer)

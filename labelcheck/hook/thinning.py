@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 from labelcheck.files.paths import folder_of
 from labelcheck.files.stores import Store
@@ -84,7 +84,7 @@ class Thinned(Store):
 
     def _text_of(self, name: str) -> str:
         """Empty for a document that lists nothing, such as a trainer's `train.yaml`."""
-        with suppress(LabelcheckError):
+        with suppress(BadInput):
             if split_extension(name)[1] in _ONE_ROW_A_LINE:
                 return textfile.decode(super().read(name), name)
             if not parse_list(super().read(name, _MOST_DOCUMENT_BYTES), name, None).rows:

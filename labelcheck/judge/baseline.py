@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from msgspec.structs import replace
 
 from labelcheck.files import globs
+from labelcheck.files.paths import tails_of
 from labelcheck.files.quarantine import read_list
 from labelcheck.judge.registry import each_label, each_sample, whole_dataset
 from labelcheck.model.findings import Finding
@@ -41,10 +42,7 @@ def _key(path: str | None, rule: str, sample: str | None, dataset: Dataset) -> K
 
 def _alignment(old: str, new: str, files: list[str]) -> tuple[str, str]:
     """What to put before the list's paths, and to cut from them. It may stem from another folder or machine."""
-    old_tails, new_tails = (
-        ["".join(part + "/" for part in parts[start:]) for start in range(len(parts), 0, -1)]
-        for parts in (old.split("/"), new.split("/"))
-    )
+    old_tails, new_tails = (["", *(f"{tail}/" for tail in reversed(tails_of(root)))] for root in (old, new))
     choices = [(prefix, "") for prefix in old_tails] + [("", cut) for cut in new_tails]
 
     def present(choice: tuple[str, str]) -> int:

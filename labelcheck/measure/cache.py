@@ -1,5 +1,6 @@
 """Facts kept between scans, in SQLite. The cache is disposable: whatever goes wrong with it, the scan goes on."""
 
+import getpass
 import logging
 import os
 import sqlite3
@@ -11,9 +12,11 @@ from pathlib import Path
 
 import xxhash
 
+import labelcheck
 from labelcheck.formats.table import TABLE
 
 _DECODERS = ("PIL", "cv2", "imagecodecs", "numpy", "simplejpeg", "zlib_ng")
+_DECODERS_VARIABLES = ("OPENCV_", "PILLOW_", "JSIMD_", "JPEGMEM")
 _MAX_BYTES = 4 << 30  # A soft mask's facts take up to 2.3 kB, and a million of them should fit.
 _KEEP_DAYS = 90
 _REFRESH_DAYS = 7
@@ -40,23 +43,21 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("labelcheck")
 
 
-def measuring_code() -> list[Path]:
-    """Every module that can have a say in a file's facts. The import order keeps the others out of it."""
-    package = Path(__file__).parents[1]
-    folders = (package / name for name in ("files", "formats", "measure", "model"))
-    return sorted([*package.glob("*.py"), *(path for folder in folders for path in folder.rglob("*.py"))])
-
-
-def code_fingerprint() -> int:
-    """Changes with our measuring code and with any installed decoder, without importing one."""
+def fingerprint() -> int:
+    """Changes with all that has a say in a file's facts, apart from the file: our code, the decoders, their
+    variables, and who may read what. It imports no decoder.
+    """
     digest = xxhash.xxh3_64()
-    for source in measuring_code():
+    for source in sorted(Path(labelcheck.__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
     for name in (*_DECODERS, *(format.library for format in TABLE if format.library)):
         with suppress(ImportError, ValueError, OSError):
             if (spec := find_spec(name)) and spec.origin:
                 state = os.stat(spec.origin)
                 digest.update(f"{name} {state.st_size} {state.st_mtime_ns} {state.st_ino}".encode())
+    variables = sorted(item for item in os.environ.items() if item[0].startswith(_DECODERS_VARIABLES))
+    user = (os.geteuid(), os.getegid(), sorted(os.getgroups())) if hasattr(os, "geteuid") else getpass.getuser()
+    digest.update(ascii((variables, user)).encode())
     return digest.intdigest()
 
 
@@ -65,7 +66,7 @@ class Cache:
 
     def __init__(self) -> None:
         self._path = cache_folder() / "facts.sqlite"
-        self._seed = code_fingerprint()
+        self._seed = fingerprint()
         self._today = int(time.time() // 86400)
         self._unwritten: list[tuple[bytes, bytes, int, bytes]] = []
         self._written_at = time.monotonic()

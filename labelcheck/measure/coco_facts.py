@@ -26,6 +26,7 @@ from labelcheck.measure.shape_facts import summarise
 from labelcheck.model.facts import UNSUPPORTED, Annotations, Entry
 from labelcheck.model.shapes import Drawn, ShapeFault, Shapes
 from labelcheck.phrases import plural, ranges
+from labelcheck.sampling import spread
 
 _OTHER_TASKS = {
     "caption": "a COCO file of captions",
@@ -74,7 +75,7 @@ def annotations_in(file: BinaryIO) -> Annotations:
 
 
 def _some(document: JsonObject, spans: Spans | None) -> list[dict[str, Any]]:
-    chosen = [] if spans is None else spans[:: 1 + len(spans) // _PEEK].tolist()
+    chosen = [] if spans is None else spans[spread(range(len(spans)), _PEEK)].tolist()
     return [each for start, end in chosen if isinstance(each := parse(document.data[start:end]), dict)]
 
 

@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Collection, Iterator
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 from labelcheck.files.paths import relative
 from labelcheck.find.listing import Listing
@@ -18,7 +18,7 @@ def description_advice(root: str, listing: Listing, moved: Collection[str]) -> I
         location = os.path.join(root, name)
         try:
             document = textfile.read_json(location)
-        except LabelcheckError:
+        except BadInput:
             continue
         if not isinstance(document, dict) or "numTraining" not in document:
             continue

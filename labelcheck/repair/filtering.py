@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from labelcheck import phrases
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 from labelcheck.files.originals import Originals
 from labelcheck.files.paths import folder_of, is_url, name_of, slashed
@@ -60,10 +60,9 @@ class SplitFilter:
         file, rows = self._parse(data, location)
         dropped = [row for row, cells in rows if self._is_dropped(file, row, cells)]
         if rows and not dropped and not any(cell.candidates for _, cells in rows for cell in cells):
-            raise LabelcheckError(f"{location} names no sample of {self.root}")
-        mark, encoding = textfile.encoding_of(data)
+            raise BadInput(f"{location} names no sample of {self.root}")
         text = self._with_new_names(file, rows).without(dropped)
-        return Filtered(mark + text.encode(encoding, "surrogateescape"), len(dropped), len(rows) - len(dropped))
+        return Filtered(textfile.edited(data, file.text, text), len(dropped), len(rows) - len(dropped))
 
     def borrowed_in(self, location: str) -> set[str]:
         """The listed files that this split file gives to other samples, which the scan may not have seen."""
@@ -129,7 +128,7 @@ def filter_for(stored: StoredList, root: str) -> SplitFilter:
     if is_url(root):
         return SplitFilter(root, listing_of(RemoteStore(root).paths), stored.samples)
     if not os.path.isdir(root):
-        raise LabelcheckError(f"the dataset is not at {root}; say where it is with --root")
+        raise BadInput(f"the dataset is not at {root}; say where it is with --root")
     return SplitFilter(root, walk(root, [""], lambda _: False), stored.samples)
 
 
@@ -159,7 +158,7 @@ def _filter_pickle(stored: StoredList, location: str) -> Filtered:
     with Measurer(_FOR_LARGE_FILES) as measurer:
         (written,) = measurer.run([job], Written)
     if written.problem:
-        raise LabelcheckError(f"cannot filter {location}: {written.problem.message}")
+        raise BadInput(f"cannot filter {location}: {written.problem.message}")
     return Filtered(written.content, written.dropped, written.kept)
 
 
@@ -170,6 +169,6 @@ def ask_split_files(stored: StoredList, split_filter: SplitFilter, ask: Callable
         if name in stored.annotation_files:
             continue
         location = os.path.join(split_filter.root, name)
-        with suppress(LabelcheckError):  # It is no list of this dataset.
+        with suppress(BadInput):  # It is no list of this dataset.
             answers[location] = ask(location)
     return answers

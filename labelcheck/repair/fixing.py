@@ -21,6 +21,7 @@ from labelcheck.repair.copies import LEFT_OUT_NAME, Copy, FixOptions, describe, 
 from labelcheck.repair.copy_config import void_value
 from labelcheck.repair.shape_fixing import copy_shapes
 from labelcheck.report.result import Report
+from labelcheck.sampling import spread
 
 _TRIED = 256
 _OF_VALUES = {"class-out-of-range", "unmapped-ignore", "non-integer-class", "unknown-color", "value-out-of-range"}
@@ -92,7 +93,7 @@ def _require_information(samples: Sequence[Sample], report: Report, options: Fix
             raise LabelcheckError(f"nothing was written, because of {finding.rule}: {finding.message}{advice}")
     if not options.is_lossy:
         return
-    tried = samples[:: 1 + len(samples) // _TRIED]
+    tried = spread(samples, _TRIED)
     answers = [each for each in measurer.run(_jobs(tried, report, options), Written) if not each.problem]
     blanked = sum(each.kept < 2 and each.dropped > 0 for each in answers)
     is_blank = all(each.kept < 2 for each in answers)

@@ -15,6 +15,7 @@ from labelcheck.report import summary
 from labelcheck.report.picture_table import PLANS
 from labelcheck.report.pictures import Subject
 from labelcheck.report.result import Report
+from labelcheck.sampling import spread
 
 _CLEAN_PER_SPLIT, _MOST_CLEAN = 4, 16
 _FEW_CARDS = 48
@@ -61,7 +62,7 @@ def choose_cards(report: Report, most: int) -> list[Card]:
             by_split[sample.split].append(sample)
     count = max(1, min(_CLEAN_PER_SPLIT, _MOST_CLEAN // max(1, len(by_split))))
     groups = (by_split[split] for split in sorted(by_split, key=split_order))
-    clean = [sample for group in groups for sample in group[:: max(1, len(group) // count)][:count]]
+    clean = [sample for group in groups for sample in spread(group, count)]
 
     wanted = [*(sample.id for sample in clean[:_MOST_CLEAN]), *islice(faulty, most)]
     samples = {sample.id: sample for sample in report.dataset.samples}

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 
 if sys.version_info >= (3, 11):
@@ -43,7 +43,7 @@ def read_config(path: Path) -> dict[str, Any]:
     document = _document(path)
     section = _section(document)
     if section is None and path.name == "pyproject.toml":
-        raise LabelcheckError(f"{path} has no [tool.labelcheck] table")
+        raise BadInput(f"{path} has no [tool.labelcheck] table")
     return document if section is None else section
 
 
@@ -54,7 +54,7 @@ def _section(document: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def _document(path: Path) -> dict[str, Any]:
-    text = textfile.as_windows_text(textfile.decode(textfile.read_bytes(path, _MOST_BYTES), str(path)))
+    text = textfile.decode(textfile.read_bytes(path, _MOST_BYTES), str(path))
     text = "\n".join(line.rstrip("\r\n") for line in textfile.raw_lines(text)) + "\n"
     # tomllib needs time and memory in the square of a dotted key's length.
     if any(key.count(".") > textfile.MOST_LEVELS for key in re.split(r"[=,\n]", _STRING_OR_COMMENT.sub("", text))):
@@ -62,7 +62,7 @@ def _document(path: Path) -> dict[str, Any]:
     try:
         document = tomllib.loads(text)
     except ValueError as error:
-        raise LabelcheckError(f"{path} is not valid TOML: {error}") from None
+        raise BadInput(f"{path} is not valid TOML: {error}") from None
     except RecursionError:
         raise textfile.too_deep(path) from None
     level: list[Any] = [document]

@@ -16,6 +16,8 @@ class Table:
     """What to pass on the command line to get this table."""
     ids: Mapping[int, int] = field(compare=False)
     names: Mapping[int, str] = field(default_factory=dict, compare=False)
+    remark: str = field(default="", compare=False)
+    """Names the columns of numbers that were not used."""
 
 
 def voc_color(index: int) -> int:

@@ -15,7 +15,8 @@ from labelcheck.find.listing import walk
 from labelcheck.find.splits import resolving
 from labelcheck.find.splits.parsing import parse_list
 from labelcheck.settings.layers import resolve
-from labelcheck.settings.table_files import parse_class_names, parse_colors, parse_map, rows_of
+from labelcheck.settings.table_files import parse_class_names, parse_colors, parse_map
+from labelcheck.settings.table_rows import rows_of
 
 
 def test_pipes(data, monkeypatch):

@@ -57,7 +57,7 @@ def test_other_code_or_a_changed_row_is_not_believed(monkeypatch):
     with sqlite3.connect(cache.cache_folder() / "facts.sqlite") as db:
         db.execute("UPDATE facts SET answer = ?", [b"fakts"])
     assert (fetch(), fetch()) == (None, b"facts")
-    monkeypatch.setattr(cache, "code_fingerprint", lambda: 1)
+    monkeypatch.setattr(cache, "fingerprint", lambda: 1)
     assert fetch() is None
 
 

@@ -1,9 +1,9 @@
 import pytest
+import tomllib
 from make import FOUR, dotted, found, pairs, photo, put, run, scan, stripes
 
 from labelcheck import LabelcheckError
 from labelcheck.judge.rules import RULES
-from labelcheck.settings.config import tomllib
 from labelcheck.settings.layers import resolve
 
 

@@ -6,7 +6,8 @@ import pytest
 from make import put
 
 from labelcheck import LabelcheckError
-from labelcheck.settings.table_files import load_colors, load_map
+from labelcheck.settings.table_files import load_colors, load_map, parse_class_names, parse_colors, parse_map
+from labelcheck.settings.table_rows import rows_of
 from labelcheck.settings.tables import COLORS, MAPS
 
 
@@ -71,3 +72,57 @@ def test_built_in_tables():
     assert [COLORS["voc"].ids[color] for color in (0x800000, 0xC08080, 0xE0E0C0)] == [1, 15, 255]
     assert [MAPS["cityscapes"].ids[value] for value in (0, 7, 26, 33)] == [255, 0, 13, 18]
     assert [MAPS["coco-stuff"].ids[value] for value in (10, 12, 181)] == [10, 11, 170]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"name,{heading},r,g,b\nwater,2,0,0,255\nfire,1,255,0,0" for heading in ("label", "category_id", "trainId")),
+        "name,id,trainId,r,g,b\nwater,7,2,0,0,255\nfire,8,1,255,0,0",
+        "name,id,bgr\nwater,2,255 0 0\nfire,1,0 0 255",
+        'name,id,color (BGR)\nwater,2,"(255, 0, 0)"\nfire,1,"(0, 0, 255)"',
+        "# name id b g r\nwater 2 255 0 0\nfire 1 0 0 255",
+        ",name,class,hex\n0,water,2,#0000ff\n1,fire,1,#ff0000",
+        '[{"name": "water", "category_id": 2, "color": [0, 0, 255]}, '
+        '{"color": [255, 0, 0], "category_id": 1, "name": "fire"}]',
+        '{"water": {"id": 2, "bgr": [255, 0, 0]}, "fire": {"id": 1, "bgr": [0, 0, 255]}}',
+    ],
+)
+def test_every_column_is_read_by_its_heading(text):
+    table = parse_colors(rows_of(text.encode(), "t"), "t")
+    assert (table.ids, table.names) == ({0x0000FF: 2, 0xFF0000: 1}, {2: "water", 1: "fire"})
+    assert ("`id` is not used" in table.remark) == ("id,trainId" in text)
+
+
+@pytest.mark.parametrize(
+    ("parse", "text"),
+    [
+        (parse_colors, "name,id,label,r,g,b\nwater,7,2,0,0,255\nfire,8,1,255,0,0"),
+        (parse_colors, "name,count,r,g,b\nwater,700,0,0,255\nfire,80,255,0,0"),
+        (parse_map, "id,class\n7,0\n8,1"),
+    ],
+)
+def test_columns_that_could_mean_two_things_are_refused(parse, text):
+    with pytest.raises(LabelcheckError, match="which"):
+        parse(rows_of(text.encode(), "t"), "t")
+
+
+@pytest.mark.parametrize(
+    "text", ["class_id,pixel_value\n0,7\n1,8", "id,gray\n0,7\n1,8", '[{"to": 0, "from": 7}, {"from": 8, "to": 1}]']
+)
+def test_a_map_is_never_applied_backwards(text):
+    assert parse_map(rows_of(text.encode(), "t"), "t").ids == {7: 0, 8: 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("# made by hand\ncat\n\ndog\n", ["cat", "dog"]),
+        ("wall\ndoor\nfacade\n", ["wall", "door", "facade"]),
+        ("class 1\nclass 2\n", ["class 1", "class 2"]),
+        ("#\n,\n7\n", ["#", ",", "7"]),
+        ("Ü_\nÄ_ÄÜ\n", ["Ü_", "Ä_ÄÜ"]),
+    ],
+)
+def test_plain_lists_of_classes(text, names):
+    assert parse_class_names(text.encode(), "classes.txt") == dict(enumerate(names))

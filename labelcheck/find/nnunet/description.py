@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from labelcheck import phrases
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 from labelcheck.files.stores import Store
 from labelcheck.settings.nnunet_loader import ENDINGS, NIBABEL, SIMPLE_ITK, NnunetLoader
@@ -64,11 +64,11 @@ def read_description(store: Store, path: str) -> Description:
         ending = _text(document.get("file_ending", ""))
         reader = _text(document.get("overwrite_image_reader_writer", "None")).removeprefix("None")
     except _MALFORMED:
-        raise LabelcheckError(f"{store.locate(path)}: {demand}") from None
+        raise BadInput(f"{store.locate(path)}: {demand}") from None
     ignored = next((value for value, name in names.items() if name == "ignore"), None)
     classes = {value: name for value, name in sorted(names.items()) if value != ignored}
     if not classes or max(classes) < 0:
-        raise LabelcheckError(f"{store.locate(path)} names no classes")
+        raise BadInput(f"{store.locate(path)} names no classes")
     faults = [] if is_decathlon else [*_key_faults(document, ending, reader), *_label_faults(document)]
     count = document.get("numTraining")
     return Description(classes, ignored, is_decathlon, channels, count, ending, reader, cases, training, faults)

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 from labelcheck.files.paths import is_url
 from labelcheck.files.stores import Store
@@ -24,7 +24,7 @@ def implied_settings(dataset: Dataset, settings: Settings, first_image: str) -> 
     if path is None:
         if settings.classes:
             return {}
-        raise LabelcheckError(f"the preset takes the classes from {name}, which is not in {store.root}")
+        raise BadInput(f"the preset takes the classes from {name}, which is not in {store.root}")
     description = read_description(store, path)
     if path == name and not (dataset.description or description.is_decathlon):
         _note_other_layout(dataset, description, settings)
@@ -66,5 +66,5 @@ def _spacing(store: Store, path: str) -> Spacing | None:
     try:
         spacing = tuple(textfile.parse_json(textfile.decode(data, path), path)["spacing"])
         return tuple(map(float, spacing)) if len(spacing) == 3 and all(0 < x < math.inf for x in spacing) else None
-    except (LabelcheckError, KeyError, TypeError, OverflowError):
+    except (BadInput, KeyError, TypeError, OverflowError):
         return None

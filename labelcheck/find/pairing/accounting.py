@@ -14,6 +14,7 @@ from labelcheck.find.path_samples import PathDataset, PathSample
 from labelcheck.find.tokens import Tree, singular, words_of
 from labelcheck.model.samples import AppliedRule, Pairing, PassedOver, Role, Unchecked
 from labelcheck.phrases import plural
+from labelcheck.sampling import spread
 
 _MOST_EXAMINED = 500
 
@@ -122,7 +123,7 @@ def _flags_that_check(
     matches = globs.matcher(patterns, root)
     own = dict.fromkeys(path for _, members in sets for path in members)
     others = [path for path in (*pairs.by_label, *pairs.by_image, *pairs.passed_over) if path not in own]
-    if all(map(matches, _some(list(own)))) and not any(map(matches, _some(others))):
+    if all(map(matches, spread(list(own), _MOST_EXAMINED))) and not any(map(matches, spread(others, _MOST_EXAMINED))):
         return tuple(flag for (role, _), glob in zip(sets, patterns, strict=True) for flag in (f"--{role}s", glob))
     # Further images must find their samples made, or they would take the labels from the first.
     used = [each.candidate.rule for each in pairs.decisions if role == "image" and not isinstance(each.fate, Reason)]
@@ -132,10 +133,6 @@ def _flags_that_check(
 
 def _folders(paths: Iterable[str]) -> set[str]:
     return {folder_of(path) for path in paths}
-
-
-def _some(paths: Sequence[str]) -> Sequence[str]:
-    return paths[:: 1 + len(paths) // _MOST_EXAMINED]
 
 
 def _applied(decision: Decision, flags: tuple[str, ...] | None) -> AppliedRule:

@@ -8,6 +8,7 @@ from labelcheck.find import words
 from labelcheck.find.pairing.patterns import Pattern
 from labelcheck.find.pairing.renames import Rename, crosses_splits
 from labelcheck.find.tokens import Name, Tree, singular
+from labelcheck.sampling import spread
 
 _WITNESSES, _PER_SHAPE = 90, 3
 _PARTNERS = 12
@@ -36,11 +37,6 @@ def candidates(tree: Tree, is_open: Callable[[str], bool]) -> tuple[list[Rename]
                 votes[Rename.between(one.path, other.path, formats)] += 1
     rules = [*islice(_loosened(votes), _MOST_RULES), *(rule for rule, _ in votes.most_common(_MOST_RULES))]
     return rules, tree.part(chain(partners, *partners.values())) if is_large else tree
-
-
-def spread(items: Sequence[Name], count: int) -> list[Name]:
-    """From the middle of each of `count` stretches, since the first and last of a set are the least typical."""
-    return list(dict.fromkeys(items[len(items) * (2 * i + 1) // (2 * count)] for i in range(count))) if items else []
 
 
 def _witnesses(tree: Tree, is_open: Callable[[str], bool]) -> list[Name]:

@@ -15,6 +15,7 @@ from labelcheck.find.splits.resolving import Cell
 from labelcheck.find.tokens import words_in
 from labelcheck.model.facts import Flatness
 from labelcheck.model.samples import ListFault, Role
+from labelcheck.sampling import spread
 
 _TRIED_ROWS = 7
 _MOST_SLIPS = 0.05
@@ -54,7 +55,7 @@ def _path(pairs: Pairs, cell: Cell) -> str | None:
 
 def _roles(pairs: Pairs, rows: Sequence[Sequence[Cell]], header: Sequence[str]) -> list[Role | None]:
     """Of each column: by the words that not all columns have, then by how its files look, then by its place."""
-    row = max(rows[:: 1 + len(rows) // _TRIED_ROWS], key=lambda cells: sum(bool(cell.candidates) for cell in cells))
+    row = max(spread(rows, _TRIED_ROWS), key=lambda cells: sum(bool(cell.candidates) for cell in cells))
     titles = header if len(header) == len(row) else [""] * len(row)
     names = [Counter(words_in(f"{title} {cell.expected}")) for title, cell in zip(titles, row, strict=True)]
     own = [set(name - reduce(and_, names)) for name in names]
@@ -87,7 +88,7 @@ def _rule(pairs: Pairs, rows: dict[int, tuple[Cell, Cell]], slips: dict[int, str
     """The rule that most rows follow. Where only a few rows break it, they are added to `slips`."""
     paths = {index: (_path(pairs, image), _path(pairs, label)) for index, (image, label) in rows.items()}
     whole = [(image, label) for image, label in paths.values() if image and label and image != label]
-    tried = Counter(_between(pairs, *pair) for pair in whole[:: 1 + len(whole) // _TRIED_ROWS])
+    tried = Counter(_between(pairs, *pair) for pair in spread(whole, _TRIED_ROWS))
     for rule, _ in tried.most_common(1):
         label_of = {match.image: match.labels[0] for match in pairs.matches(rule)}
         followers = sum(label_of.get(image) == label for image, label in whole)

@@ -10,6 +10,7 @@ from labelcheck.find import words
 from labelcheck.find.pairing.renames import Match, Rename
 from labelcheck.formats import FORMATS, split_extension
 from labelcheck.model.facts import Flatness, Look
+from labelcheck.sampling import spread
 
 Glance = Callable[[Sequence[str]], Sequence[Look | None]]
 """How some files look. None stands for one that cannot be read."""
@@ -61,9 +62,9 @@ class Candidate:
         *,
         edges: bool,
     ) -> "Candidate":
-        examples = [matches[len(matches) * (2 * i + 1) // (2 * _GLANCES)] for i in range(_GLANCES)]
+        examples = spread(matches, _GLANCES)
         if rule.label.is_loose:
-            examples[0] = max(matches, key=lambda match: len(match.labels))
+            examples = [max(matches, key=lambda match: len(match.labels)), *examples[len(examples) == _GLANCES :]]
         examples = [match._replace(labels=match.labels[:_FAMILY_GLANCES]) for match in dict.fromkeys(examples)]
         is_given = examples[0].image in given, examples[0].labels[0] in given
         labels = sum([len(match.labels) for match in matches])

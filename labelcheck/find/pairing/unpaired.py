@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from labelcheck.find import words
 from labelcheck.find.pairing import reasons
-from labelcheck.find.pairing.candidates import spread
 from labelcheck.find.pairing.pairs import FEW, Pairs, Side
 from labelcheck.find.pairing.reasons import Reason
 from labelcheck.find.pairing.scoring import label_points
@@ -14,6 +13,7 @@ from labelcheck.find.path_samples import PathSample
 from labelcheck.find.tokens import Name, Tree, singular, words_in, words_of
 from labelcheck.model.facts import Flatness
 from labelcheck.model.samples import Missing, Role
+from labelcheck.sampling import spread
 
 _MOST_GLANCED = 40
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from labelcheck.files.paths import folder_of
+from labelcheck.files.paths import by_folder, folder_of
 from labelcheck.find import words
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.other_files import account_for_other_files
@@ -11,7 +11,6 @@ from labelcheck.find.path_samples import PathDataset, PathSample
 from labelcheck.find.shapes.export import Export, Search
 from labelcheck.find.shapes.label_files import add_backgrounds
 from labelcheck.find.shapes.listed import apply_lists
-from labelcheck.find.shapes.recognition import by_folder
 from labelcheck.find.shapes.runs import written_by_training
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import split_extension, stem_of

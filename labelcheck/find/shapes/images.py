@@ -9,10 +9,11 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice, takewhile
 
-from labelcheck.files.paths import folder_of, name_of
+from labelcheck.files.paths import folder_of, name_of, shared_tail
 from labelcheck.find import words
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import FORMATS, split_extension, stem_of
+from labelcheck.sampling import spread
 
 _SCATTERED = 2 / 3
 """Where the best folder holds no more than this share of the images, they lie in several."""
@@ -58,7 +59,7 @@ class Images:
         def rank(folder: str) -> tuple[object, ...]:
             said = _words(folder) - _words(home)
             return (
-                _shared(stored.split("/")[::-1], folder.split("/")[::-1]),
+                shared_tail(stored, folder),
                 folder == home or 2 * counts[folder] >= most,
                 folder == home,
                 _shared(home.split("/"), folder.split("/")),
@@ -109,7 +110,7 @@ def _shared(one: Sequence[str], other: Sequence[str]) -> int:
 
 def folder_beside(root: str, stored: Sequence[str], split: str | None) -> str | None:
     """A local folder near `root` that holds most of a few of these images. Only names are looked at."""
-    some = stored[:: 1 + len(stored) // 8]
+    some = spread(stored, 8)
     parent, spelt = os.path.dirname(root), os.path.dirname(some[0])
     near = [os.path.normpath(os.path.join(base, spelt)) for base in (root, parent)]
     fitting = [

@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
-from labelcheck.errors import suppress_bad_input
-from labelcheck.files import textfile
-from labelcheck.files.paths import folder_of, name_of
+from labelcheck.errors import BadInput
+from labelcheck.files.paths import by_folder, folder_of, name_of
 from labelcheck.files.stores import Store
 from labelcheck.find import words
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.shapes.export import Export, Search
-from labelcheck.find.shapes.recognition import by_folder, is_coco, is_of_form
+from labelcheck.find.shapes.recognition import is_coco, is_of_form
 from labelcheck.find.shapes.yolo_description import label_folder
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import stem_of
 from labelcheck.model.samples import Dataset, Missing, Ref, Sample, Unchecked
 from labelcheck.model.shapes import Form, Shapes
 from labelcheck.phrases import plural
+from labelcheck.settings.table_files import parse_class_names
 
 CLASS_LIST = re.compile(r"(?:^|/)(?:(?:classes|labels|(?:class|label)_?names)\.txt|[^/]*\.(?:names|labels))$", re.I)
 _VOC_LIST = re.compile(r"(?:^|/)imagesets/main/(?:train|val|trainval|test)\.txt$", re.IGNORECASE)
@@ -128,9 +129,9 @@ def read_class_list(export: Export, store: Store, files: Sequence[str]) -> None:
     for path in filter(CLASS_LIST.search, files):
         above = folder_of(path)
         if path not in export.used and any(folder.startswith(above and above + "/") for folder in folders):
-            with suppress_bad_input():
-                text = textfile.as_windows_text(textfile.decode(store.read(path, _MOST_BYTES), path))
-                lists.setdefault(tuple(filter(None, map(str.strip, text.splitlines()))), []).append(path)
+            with suppress(BadInput):
+                listed = parse_class_names(store.read(path, _MOST_BYTES), path)
+                lists.setdefault(tuple(listed.values()), []).append(path)
     names = max(lists, key=len, default=())
     # labelImg adds to its list as it goes, so an earlier copy is a beginning of a later one.
     if names and all(other == names[: len(other)] for other in lists):

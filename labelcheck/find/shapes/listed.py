@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from labelcheck.errors import LabelcheckError, MachineFault
+from labelcheck.errors import BadInput
 from labelcheck.files.paths import folder_of
 from labelcheck.find import splits
 from labelcheck.find.layout import pattern_of
@@ -93,9 +93,7 @@ def _lists(export: Export, search: Search, resolver: Resolver) -> list[tuple[spl
     for path, split in dict.fromkeys(export.lists):
         try:
             lists += [(each, split) for each in splits.named_lists([store.locate(path)], store, resolver)]
-        except MachineFault:
-            raise
-        except LabelcheckError as error:
+        except BadInput as error:
             if store.state(path)[0] > 2:
                 export.dataset.unchecked.append(Unchecked("split-file", f"a split file was not used: {error}"))
     return lists

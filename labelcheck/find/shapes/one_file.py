@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from labelcheck.errors import LabelcheckError
-from labelcheck.files.paths import absolute, common_folder
+from labelcheck.files.paths import absolute, common_folder, shared_tail
 from labelcheck.files.stores import Store
 from labelcheck.find.shapes.export import Export
 from labelcheck.find.shapes.label_files import CLASS_LIST, read_class_list
@@ -83,11 +83,11 @@ def _choose_entry(dataset: Dataset, name: str, photo: str | None, measurer: Meas
         raise LabelcheckError(f"{name} cannot be drawn: {facts.problem.message if facts.problem else 'it is empty'}")
     if not photo:
         raise LabelcheckError(f"{name} lists {plural(len(found.entries), 'image')}. Choose one with --image PHOTO")
-    own = absolute(photo).split("/")[::-1]
-    stored = (os.fsdecode(b"".join(entry.images)).replace("\\", "/").split("/")[::-1] for entry in found.entries)
-    fits = [len(os.path.commonprefix([own, parts])) for parts in stored]
+    fits = [shared_tail(absolute(photo), os.fsdecode(b"".join(entry.images))) for entry in found.entries]
     if not (best := max(fits, default=0)) or fits.count(best) > 1:
-        raise LabelcheckError(f"{name} lists {'several images' if best else 'no image'} called {own[0]}")
+        raise LabelcheckError(
+            f"{name} lists {'several images' if best else 'no image'} called {os.path.basename(photo)}"
+        )
     entry = found.entries[fits.index(best)]
     dataset.samples[0].labels = (label := Ref(name, entry.name, True, "coco", entry.spans),)
     names = zip(found.class_ids, found.class_names, strict=True)

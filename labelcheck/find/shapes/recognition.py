@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from labelcheck.files.paths import folder_of, name_of
+from labelcheck.files.paths import by_folder, name_of
 from labelcheck.files.stores import Store
 from labelcheck.find.file_kinds import MOST_LIST_BYTES, head_of
 from labelcheck.find.tokens import words_in
 from labelcheck.formats import split_extension
 from labelcheck.model.shapes import Form
+from labelcheck.sampling import spread
 
 _MOST_OPENED = 8
 _CROWD = 64
@@ -24,13 +25,6 @@ _NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _ROW_START = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*[\w-]+(?:\.0*)?(?:[ \t,]+[-+]?\.?\d[\d.eE+-]*){3}", re.MULTILINE)
 _ROW_END = re.compile(rb"\n|\\[rn]")
 _NOT_LABELS = re.compile(r"(?:^|/)(?:_?classes|labels?|(?:class|label)_?names|readme[^/]*)\.txt$", re.IGNORECASE)
-
-
-def by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
-    folders = defaultdict(list)
-    for path in paths:
-        folders[folder_of(path)].append(path)
-    return dict(folders)
 
 
 def recognise(store: Store, paths: Iterable[str]) -> dict[Form, list[str]]:
@@ -80,7 +74,7 @@ def may_be_label(path: str) -> bool:
 
 
 def _some(files: Sequence[str]) -> Sequence[str]:
-    return files[:: 1 + len(files) // _MOST_OPENED]
+    return spread(files, _MOST_OPENED)
 
 
 def _some_heads(store: Store, files: Sequence[str]) -> list[bytes]:

@@ -3,12 +3,13 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from labelcheck.errors import LabelcheckError, suppress_bad_input
+from labelcheck.errors import BadInput, LabelcheckError
 from labelcheck.files import globs
-from labelcheck.files.paths import folder_of
+from labelcheck.files.paths import by_folder, folder_of
 from labelcheck.files.stores import Store
 from labelcheck.find import folder
 from labelcheck.find.listing import walk
@@ -18,7 +19,7 @@ from labelcheck.find.shapes.completion import complete
 from labelcheck.find.shapes.export import Export, Search
 from labelcheck.find.shapes.images import Images
 from labelcheck.find.shapes.poses import PoseSource
-from labelcheck.find.shapes.recognition import by_folder, recognise
+from labelcheck.find.shapes.recognition import recognise
 from labelcheck.find.shapes.runs import written_by_training
 from labelcheck.find.source import FileSource
 from labelcheck.find.target import Target
@@ -28,6 +29,7 @@ from labelcheck.formats.shapes import SHAPE_FORMATS
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Flatness
 from labelcheck.model.shapes import Form
+from labelcheck.sampling import spread
 from labelcheck.settings import Settings
 
 _FEW_MASKS = 0.05
@@ -114,7 +116,7 @@ def _rasters(export: Export, search: Search) -> FileSource | None:
     """The folder, paired as images and masks, if any of its pictures could be a mask."""
     annotated = sum(sample.is_pair for sample in export.dataset.samples)
     if annotated < len(search.target.listing.pictures):
-        with suppress_bad_input():
+        with suppress(BadInput):
             return folder.find(search.target, search.measurer)
     return None
 
@@ -148,7 +150,7 @@ def _masks(rasters: FileSource, exports: list[Export], search: Search, *, may_be
 
 def _are_photos(paths: list[str], search: Search, *, may_be_grey: bool) -> bool:
     """A few files speak for all. A grey one may be a matte, unless shapes are drawn on it."""
-    some = paths[:: 1 + len(paths) // _MOST_GLANCED]
+    some = spread(paths, _MOST_GLANCED)
     seen = search.measurer.facts(search.target.store, [(path, "glance") for path in some])
     looks = [facts.look for facts in seen if facts.look]
     return 2 * sum(look.flatness == Flatness.PHOTO and (look.colored or may_be_grey) for look in looks) > len(looks)

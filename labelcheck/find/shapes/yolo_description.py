@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from labelcheck.errors import LabelcheckError, MachineFault
-from labelcheck.files.paths import folder_of, is_url
+from labelcheck.errors import BadInput
+from labelcheck.files.paths import folder_of, is_url, tails_of
 from labelcheck.files.stores import Store
 from labelcheck.find import words
 from labelcheck.find.file_kinds import head_of
@@ -73,13 +73,11 @@ def read_description(store: Store, path: str, present: Collection[str]) -> Descr
     try:
         text = store.read(path, _MOST_BYTES).decode(errors="replace")
         fields = yaml.safe_load(text)
-    except MachineFault:
-        raise
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         description.faults.append(ShapeFault(_MALFORMED, f"not valid YAML ({error.problem})", f"line {line}", line))
         return description
-    except (LabelcheckError, yaml.YAMLError, ValueError, RecursionError):
+    except (BadInput, yaml.YAMLError, ValueError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
         description.faults.append(ShapeFault(_MALFORMED, "it cannot be read as a YAML mapping"))
@@ -147,8 +145,7 @@ def _integer(value: Any) -> int | None:
 def _inside(home: str, base: str, stored: str, present: Collection[str]) -> str | None:
     """The path as it stands, or else its longest tail that is here: it may be from another machine."""
     whole = posixpath.join(base.replace("\\", "/"), stored.replace("\\", "/"))
-    parts = [part for part in whole.split("/") if part not in ("", ".", "..")]
-    tails = ["/".join(parts[start:]) for start in range(len(parts))] if stored.strip("./") else [""]
+    tails = tails_of(whole) if stored.strip("./") else [""]
     tried = [posixpath.join(home, whole), *(posixpath.join(folder, tail) for tail in tails for folder in (home, ""))]
     # A bare `images` is too little to go by, where the path names a split.
     bare = {posixpath.join(folder, "images") for folder in (home, "")} if _names_split(stored) else set()

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
-from labelcheck.files.paths import folder_of
+from labelcheck.files.paths import by_folder, folder_of, is_below
 from labelcheck.find.shapes import label_files
 from labelcheck.find.shapes.export import Export, Search
-from labelcheck.find.shapes.recognition import by_folder, may_be_label
+from labelcheck.find.shapes.recognition import may_be_label
 from labelcheck.find.shapes.yolo_description import (
     Description,
     is_description,
@@ -68,7 +68,7 @@ def _splits(folder: str, descriptions: Sequence[Description]) -> list[str]:
     """By the first description that names the folder."""
     for description in descriptions:
         places = description.places
-        if found := [split for split, place in places if _is_below(folder, place)]:
+        if found := [split for split, place in places if is_below(folder, place)]:
             return found
     return []
 
@@ -81,17 +81,11 @@ def _keypoints(export: Export, descriptions: Sequence[Description]) -> dict[str,
         own = [
             each
             for each in descriptions
-            if any(_is_below(folder, home) for _, place in each.places for home in (place, label_folder(place)))
+            if any(is_below(folder, home) for _, place in each.places for home in (place, label_folder(place)))
         ]
-        if declared := keypoints_of(
-            own or [each for each in unplaced if each.places or _is_below(folder, each.folder)]
-        ):
+        if declared := keypoints_of(own or [each for each in unplaced if each.places or is_below(folder, each.folder)]):
             found |= dict.fromkeys(paths, declared)
     return found
-
-
-def _is_below(folder: str, place: str) -> bool:
-    return not place or f"{folder}/".startswith(f"{place}/")
 
 
 def _apply(export: Export, descriptions: Sequence[Description], search: Search) -> None:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from labelcheck import phrases
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.files.paths import folder_of
 from labelcheck.find import words
 from labelcheck.find.path_samples import PathDataset, PathSample
@@ -113,7 +113,7 @@ def apply_lists(
     for split_file in lists:
         try:
             assignment.apply(split_file)
-        except LabelcheckError as error:
+        except BadInput as error:
             if split_file.is_named:
                 raise
             dataset.unchecked.append(Unchecked("split-file", f"a split file was not used: {error}"))

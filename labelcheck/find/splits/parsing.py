@@ -10,8 +10,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.files import textfile
+from labelcheck.files.paths import tails_of
 from labelcheck.find import words
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import FORMATS, UNREAD, is_picture, stem_of
@@ -77,7 +78,7 @@ class ListFile:
                     parts = [re.sub(r",\s*\Z", "", "".join(parts))]
         text = "".join([*parts, self.text[at:]])
         if is_yaml(self.name) and _count_yaml_rows(text) != len(self.rows) - len(dropped):
-            raise LabelcheckError(f"cannot take entries out of {self.name} and keep the rest as it is; edit it by hand")
+            raise BadInput(f"cannot take entries out of {self.name} and keep the rest as it is; edit it by hand")
         return text
 
 
@@ -94,7 +95,7 @@ def _yaml_rows(text: str, name: str) -> list[Row]:
 def _count_yaml_rows(text: str) -> int | None:
     try:
         return len(_yaml_rows(text, ""))
-    except LabelcheckError:
+    except BadInput:
         return None
 
 
@@ -206,7 +207,7 @@ def _row(line: int, start: int, end: int, cells: list[str], whole: str, split: s
 
 
 def _tidy(path: str) -> str:
-    return "/".join(part for part in path.replace("\\", "/").split("/") if part not in ("", ".", ".."))
+    return next(iter(tails_of(path)), "")
 
 
 def _strings(item: Any) -> Iterator[str]:
@@ -265,5 +266,5 @@ def _skip(text: str, at: int) -> int:
     return match.end() if match else at
 
 
-def problem_in(file: ListFile, row: Row, cause: str) -> LabelcheckError:
-    return LabelcheckError(f"{file.name}, line {row.line}: {cause}")
+def problem_in(file: ListFile, row: Row, cause: str) -> BadInput:
+    return BadInput(f"{file.name}, line {row.line}: {cause}")

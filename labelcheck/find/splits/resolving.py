@@ -7,11 +7,11 @@ from functools import cache, cached_property
 
 from msgspec import Struct
 
-from labelcheck.files import textfile
-from labelcheck.files.paths import folder_of, name_of
+from labelcheck.files.paths import folder_of, name_of, tails_of
 from labelcheck.find.splits.parsing import ListFile, Row
 from labelcheck.find.tokens import folded, split_of
 from labelcheck.formats import split_extension, stem_of
+from labelcheck.sampling import spread
 
 _SUFFIX = re.compile(r"[-_. ][^\W_]*[^\W\d_][^\W_]*\Z")
 _MOST_NAMESAKES = 16
@@ -28,11 +28,6 @@ class Cell(Struct, gc=False):
     """Where it would be."""
     is_folder: bool = False
     """The id is a folder's name, and stands for all that is in it."""
-
-
-def _tails(folder: str) -> list[str]:
-    parts = folder.split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def _join(folder: str, name: str) -> str:
@@ -59,7 +54,7 @@ class Resolver:
 
     @cached_property
     def _by_tail(self) -> dict[str, list[str]]:
-        return _index(self._in_folder, lambda folder: _tails(folded(folder)))
+        return _index(self._in_folder, lambda folder: tails_of(folded(folder)) or [""])
 
     @cached_property
     def _by_folder(self) -> dict[str, list[str]]:
@@ -129,7 +124,7 @@ class Resolver:
             if place is None:
                 return [other for other in self._named(stem_of(name)) if folded(other).endswith(folded(name))]
             folders = folders_at(place)
-            for spelling in (name, folded(name), folded(textfile.as_windows_text(name))):
+            for spelling in (name, folded(name)):
                 holders = self._holders.get(spelling, []) if len(folders) > _MOST_NAMESAKES else folders
                 if hits := [
                     self._in_folder[f][spelling] for f in holders if f in folders and spelling in self._in_folder[f]
@@ -157,7 +152,7 @@ class Resolver:
         ]
 
     def _place(self, folder: str, home: str, *, loosely: bool) -> _Place:
-        tails = _tails(folded(folder))
+        tails = tails_of(folded(folder)) or [""]
         if tails[0] in self._by_tail:
             return tails[0], False
         parts = folded(home).split("/")
@@ -169,11 +164,11 @@ class Resolver:
         return next((tail for tail in tails if loosely and tail in self._by_tail), tails[0]), False
 
     def _named(self, stem: str) -> list[str]:
-        return self._by_stem.get(folded(stem)) or self._by_stem.get(folded(textfile.as_windows_text(stem))) or []
+        return self._by_stem.get(folded(stem)) or []
 
     def _find_namesakes(self, stem: str) -> dict[str, list[str]]:
         """By each tail of their folder."""
-        return _index(self._with_stem(stem), lambda path: _tails(folder_of(folded(path))))
+        return _index(self._with_stem(stem), lambda path: tails_of(folder_of(folded(path))))
 
     def _with_stem(self, stem: str) -> list[str]:
         found = self._named(stem) or self._by_core.get(folded(stem), [])
@@ -190,8 +185,7 @@ class Resolver:
 
     def _best_reading(self, file: ListFile) -> int:
         """Whether an id is the whole line, its first word or another column: whichever names the most files."""
-        rows = [row for row in file.rows if row.ids]
-        rows = rows[:: max(1, len(rows) // 200)]
+        rows = spread([row for row in file.rows if row.ids], 200)
 
         def hits(reading: int) -> int:
             ids = {row.ids[min(reading, len(row.ids) - 1)]: row for row in rows}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from labelcheck import phrases
-from labelcheck.errors import LabelcheckError, MachineFault
+from labelcheck.errors import BadInput
 from labelcheck.files.paths import folder_of
 from labelcheck.files.stores import Store
 from labelcheck.find import words
@@ -59,7 +59,7 @@ def named_lists(locations: Sequence[str], store: Store, resolver: Resolver) -> l
         folder = None if inside == location else folder_of(inside)
         file = parse_list(store.read_named(location, _MOST_BYTES), location if folder is None else inside, folder)
         if not file.rows:
-            raise LabelcheckError(f"{file.name} lists no samples")
+            raise BadInput(f"{file.name} lists no samples")
         lists.append(SplitFile(file, resolver.resolve(file), is_named=True))
     return lists
 
@@ -102,9 +102,7 @@ def found_lists(texts: Sequence[str], store: Store, resolver: Resolver, unchecke
         must_be_list = is_named and (not is_yaml(path) or "split" in path.lower())
         try:
             file = parse_list(data := store.read(path, _MOST_BYTES), path, folder_of(path))
-        except MachineFault:
-            raise
-        except LabelcheckError as error:
+        except BadInput as error:
             if must_be_list:
                 unchecked.append(Unchecked("split-file", f"a split file was not used: {error}"))
             continue

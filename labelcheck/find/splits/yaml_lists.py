@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import yaml
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 from labelcheck.find import words
 
@@ -33,9 +33,9 @@ def entries(text: str, name: str) -> list[Entry]:
         raise textfile.too_deep(name) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise LabelcheckError(f"{name}, line {line}: not valid YAML ({error.problem})") from None
+        raise BadInput(f"{name}, line {line}: not valid YAML ({error.problem})") from None
     except (yaml.YAMLError, ValueError):
-        raise LabelcheckError(f"{name} is not valid YAML") from None
+        raise BadInput(f"{name} is not valid YAML") from None
 
 
 class _Document:
@@ -74,7 +74,7 @@ class _Document:
         """Every scalar stays text, so the id `007` is not read as a number."""
         self._allowance -= 1 + len(node.value)
         if self._allowance < 0:
-            raise LabelcheckError(f"{self._name}: its aliases make it over {_MOST_GROWTH} times as long")
+            raise BadInput(f"{self._name}: its aliases make it over {_MOST_GROWTH} times as long")
         if isinstance(node, yaml.MappingNode):
             return {str(self._value(key)): self._value(value) for key, value in node.value}
         return list(map(self._value, node.value)) if isinstance(node, yaml.SequenceNode) else node.value

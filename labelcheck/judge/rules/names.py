@@ -8,6 +8,7 @@ from typing import NamedTuple
 from labelcheck.files.paths import name_of
 from labelcheck.formats import split_extension
 from labelcheck.judge.registry import DatasetRule, Hit, whole_dataset
+from labelcheck.sampling import spread
 
 _VOTERS = 25
 _FEWEST_PAIRS, _MOST_ODD = 10, 0.05
@@ -76,7 +77,7 @@ class OddName(DatasetRule):
         for pairs in self.survey.pairs_by_folder:
             if len(pairs) < _FEWEST_PAIRS:
                 continue
-            votes = Counter(_Naming.of(image, label) for image, label, _ in pairs[:: 1 + len(pairs) // _VOTERS])
+            votes = Counter(_Naming.of(image, label) for image, label, _ in spread(pairs, _VOTERS))
             usual = votes.most_common(1)[0][0]
             odd = [pair for pair in pairs if not usual.holds_for(pair[0], pair[1])]
             if 0 < len(odd) <= max(1, _MOST_ODD * len(pairs)):

@@ -31,6 +31,7 @@ WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
+    "OPENCV_LOG_LEVEL": "WARNING",  # A quieter one would hide what libtiff says of a damaged file.
     # glibc would hand every large buffer back to the kernel, and faulting it in again is a third of a PNG's time.
     "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
