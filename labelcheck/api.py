@@ -3,19 +3,18 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from labelcheck.errors import LabelcheckError
+from labelcheck.files.address import Ref
 from labelcheck.files.paths import PathLike, absolute, is_url
 from labelcheck.files.writing import check_target, write
 from labelcheck.find.table import discover
-from labelcheck.measure.jobs import Draw, Drawing, locate
 from labelcheck.measure.measurer import Measurer
-from labelcheck.model.samples import Dataset, Ref
+from labelcheck.model.drawings import Drawing
+from labelcheck.model.samples import Dataset
 from labelcheck.pipeline import Progress, no_progress, scan_target, settings_for, target_of
 from labelcheck.report.outputs import Outputs
-from labelcheck.report.page_cards import draw_files
 from labelcheck.report.result import Report
 from labelcheck.settings import Settings
 from labelcheck.settings.config import CONFIG_NAME
@@ -63,7 +62,7 @@ def scan_with_outputs(
     target = target_of(paths, flags, config)
     with Measurer(target.settings) as measurer:
         report = scan_target(target, measurer, progress)
-        written = outputs.write(report, target.originals, partial(draw_files, report, measurer))
+        written = outputs.write(report, target.originals, measurer)
         return ScanRun(report, written, measurer.measured, measurer.cached)
 
 
@@ -113,6 +112,7 @@ def view_label(
     image: str | None = None,
 ) -> "LabelView":
     """Reads one label with every reader, and draws it over `image`. The picture, if any, is saved to `output`."""
+    from labelcheck.report.drawing import Draw
     from labelcheck.report.label_view import OWN_PICTURE, LabelView, with_legend
 
     if os.path.isdir(file) or is_url(file):
@@ -131,10 +131,10 @@ def view_label(
         facts, *others = measurer.facts(target.store, [(label, view) for view in (settings.view, *READERS)])
         view = LabelView(facts, dict(zip(READERS, others, strict=True)), Drawing(facts.problem), settings)
         if view.header:
-            location, loader = locate(target.store, label), settings.loader_for(name)
-            photo = os.fsencode(os.path.abspath(image)) if image else b""
-            job = Draw(location, settings.view, settings.max_pixels, loader, photo, _PICTURE_SIDE, bool(facts.seams))
-            (view.drawing,) = measurer.run([job], Drawing)
+            location, loader = target.store.resolve(label), settings.loader_for(name)
+            photo = Ref(absolute(image)) if image else None
+            job = Draw(location, settings.view, loader, photo, _PICTURE_SIDE, bool(facts.seams))
+            (view.drawing,) = measurer.run([job])
     if image and not view.drawing.problem and not view.drawing.photo:
         raise LabelcheckError(f"--image {image} cannot be read as a picture")
     if output and not view.drawing.problem:

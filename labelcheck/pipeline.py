@@ -9,9 +9,9 @@ from itertools import islice
 from typing import Any
 
 from labelcheck import phrases
-from labelcheck.deep.comparing import compare
 from labelcheck.deep.sketchbook import Sketchbook, heeds_exif
 from labelcheck.errors import LabelcheckError, MachineFault
+from labelcheck.files.address import Ref
 from labelcheck.files.paths import PathLike
 from labelcheck.find.class_files import color_tables
 from labelcheck.find.source import Source
@@ -30,7 +30,7 @@ from labelcheck.measure.measurer import Measurer
 from labelcheck.measure.shape_conflicts import shape_conflicts
 from labelcheck.model.facts import Cause, View
 from labelcheck.model.findings import Finding
-from labelcheck.model.samples import Dataset, Ref, Sample, Unchecked
+from labelcheck.model.samples import Dataset, Sample, Unchecked
 from labelcheck.report.result import Report
 from labelcheck.sampling import spread
 from labelcheck.settings import Settings
@@ -88,6 +88,8 @@ def check(
                 book.add(images, labels)
         _require_access(dataset, unread)
         if settings.deep:
+            from labelcheck.deep.comparing import compare  # It loads OpenCV, which a plain scan leaves to its workers.
+
             with nullcontext(measurer) if measurer else Measurer(settings) as workers:
                 judge.survey.comparisons = compare(dataset, book, settings, workers, progress(samples, "comparing"))
     if groups := drawn_copies(judge.survey):

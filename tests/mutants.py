@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from labelcheck.files.address import Ref
 from labelcheck.formats import decoders
-from labelcheck.formats.raster import Budget, Refusal
-from labelcheck.measure.file_facts import measure
+from labelcheck.formats.refusals import Budget, Refusal
 from labelcheck.measure.jobs import Measure
 
 ROUNDS = int(os.environ.get("MUTATIONS", "600"))
@@ -21,7 +21,7 @@ def measured(content, view="image", name="file"):
     """The facts or the problem. The file is left in the test's own working folder."""
     Path(name).write_bytes(content)
     try:
-        return measure(Measure(name.encode(), view, LIMIT), Budget(LIMIT))
+        return Measure(Ref(name), view).run(Budget(LIMIT))
     except Refusal as refusal:
         return refusal.problem
 

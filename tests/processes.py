@@ -48,7 +48,7 @@ class Sharing:
                 return Worker()
 
         def noting_submit(pool, batch):
-            if not all(os.path.isabs(job.path) for job in batch):
+            if not all(os.path.isabs(job.file.path) for job in batch if hasattr(job, "file")):
                 self.is_wanted = False  # A warm worker stands in an earlier test's folder.
             futures.setdefault(pool, []).append(future := submit(pool, batch))
             return future

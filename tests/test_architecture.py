@@ -11,10 +11,11 @@ import tifffile
 from make import pairs, put, stripes
 
 import labelcheck
+from labelcheck.files.address import EntryKey, Ref
 from labelcheck.files.stores import Store
 from labelcheck.measure import cache
 from labelcheck.model.facts import Counts, Facts
-from labelcheck.model.samples import Dataset, Ref, Sample
+from labelcheck.model.samples import Dataset, Sample
 from labelcheck.pipeline import check
 from labelcheck.settings import Settings
 
@@ -55,7 +56,7 @@ def test_the_calling_process_imports_no_decoder(data):
 def test_a_source_needs_no_files():
     class Memory:
         def __init__(self):
-            samples = [Sample(labels=(Ref("", str(value), is_shared=True),), id=str(value)) for value in (1, 2, 9)]
+            samples = [Sample(labels=(Ref("", EntryKey(str(value))),), id=str(value)) for value in (1, 2, 9)]
             self.dataset, self.implied = Dataset(Store("/nowhere"), samples), {"task": "segmentation", "classes": 3}
 
         def facts(self, requests):

@@ -15,7 +15,7 @@ from labelcheck.cli.help_page import Command
 from labelcheck.errors import LabelcheckError
 
 if TYPE_CHECKING:
-    from labelcheck.measure.jobs import Drawing
+    from labelcheck.model.drawings import Drawing
     from labelcheck.settings import Settings
 
 _SHAPE_FILES = (".txt", ".json", ".xml")

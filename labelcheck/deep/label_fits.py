@@ -7,7 +7,8 @@ from itertools import tee, zip_longest
 from msgspec.structs import replace
 
 from labelcheck.deep.sketchbook import Page, Sketchbook
-from labelcheck.measure.jobs import FindOwners, FitLabel, Fitted, Owners
+from labelcheck.measure.deep.fitting import FitLabel
+from labelcheck.measure.deep.owners import FindOwners
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import MOST_CHANNELS
 from labelcheck.model.fits import GOOD_FIT, POOR_FIT, Fit, LabelKey, Owner
@@ -34,7 +35,7 @@ def fit_labels(book: Sketchbook, measurer: Measurer, ticks: Iterable[object] = (
                     yield (sample, place), FitLabel(images=images, label=label)
 
     keys, work = tee(jobs())
-    for (key, _), answer in zip(keys, measurer.compare((job for _, job in work), Fitted, batch=16), strict=True):
+    for (key, _), answer in zip(keys, measurer.compare((job for _, job in work), batch=16), strict=True):
         fits[key] = answer.fit
     return fits
 
@@ -66,7 +67,7 @@ def find_owners(
 
     owners: dict[LabelKey, Owner] = {}
     groups, work = tee(jobs())
-    for ((keys, samples), _), answer in zip(groups, measurer.compare((job for _, job in work), Owners), strict=True):
+    for ((keys, samples), _), answer in zip(groups, measurer.compare((job for _, job in work)), strict=True):
         for key, owner in zip(keys, answer.owners, strict=True):
             if owner.fit > (owners[key].fit if key in owners else POOR_FIT):
                 owners[key] = Owner(samples[owner.sample], owner.fit)

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from labelcheck.deep.sketchbook import Sketchbook
-from labelcheck.measure.jobs import ConfirmCopy, Confirmed, FindLookalikes, Gists, Lookalikes, TakeGists
+from labelcheck.measure.deep.copies import ConfirmCopy
+from labelcheck.measure.deep.gists import FindLookalikes, TakeGists
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.copies import GIST_BYTES, Copy, groups_of
 
@@ -25,7 +26,7 @@ def find_copies(book: Sketchbook, measurer: Measurer) -> list[Copy]:
     while len(samples) > 1:
         pairs = [pair for pair in _candidates(samples, gists, measurer) if pair not in tried]
         jobs = (_job(book, pair) for pair in pairs)
-        answers = zip(pairs, measurer.compare(jobs, Confirmed, _PAIRS_IN_A_BATCH), strict=True)
+        answers = zip(pairs, measurer.compare(jobs, _PAIRS_IN_A_BATCH), strict=True)
         if not (found := [Copy(*pair, answer.likeness) for pair, answer in answers if answer.likeness]):
             break
         copies += found
@@ -50,7 +51,7 @@ def _gists(book: Sketchbook, measurer: Measurer) -> dict[int, bytes]:
                     planes.append(first.planes[len(first.planes) // 2])
             yield TakeGists(planes=tuple(planes))
 
-    packed = b"".join(answer.gists for answer in measurer.compare(jobs(), Gists))
+    packed = b"".join(answer.gists for answer in measurer.compare(jobs()))
     return {sample: packed[place * GIST_BYTES : (place + 1) * GIST_BYTES] for place, sample in enumerate(samples)}
 
 
@@ -64,7 +65,7 @@ def _candidates(samples: Sequence[int], gists: dict[int, bytes], measurer: Measu
     trees = range(_TREES if len(distinct) > _LEAF else 1)
     jobs = (FindLookalikes(gists=packed, leaf=_LEAF, each=_CANDIDATES, seed=tree) for tree in trees)
     likest: dict[int, dict[int, int]] = defaultdict(dict)
-    for answer in measurer.compare(jobs, Lookalikes):
+    for answer in measurer.compare(jobs):
         for earlier, later, likeness in struct.iter_unpack("<3i", answer.triples):
             kept = likest[later]
             kept[earlier] = likeness

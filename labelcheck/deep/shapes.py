@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import groupby, islice, tee
 
 from labelcheck.deep.sketchbook import Sketchbook
-from labelcheck.measure.jobs import Sketches, SketchShapes, locate
+from labelcheck.files.address import Ref
+from labelcheck.measure.deep.shape_sketches import SketchShapes
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.fits import LabelKey
-from labelcheck.model.samples import Dataset, Ref
+from labelcheck.model.samples import Dataset
 
 _ENTRIES = 256
 
@@ -19,11 +20,11 @@ def add_shapes(dataset: Dataset, book: Sketchbook, measurer: Measurer) -> None:
                 first = chunk[0][1]
                 assert first.form
                 entries = tuple((ref.spans, size) for _, ref, size in chunk)
-                job = SketchShapes(locate(dataset.store, first), first.form, measurer.max_pixels, first.form, entries)
+                job = SketchShapes(dataset.store.resolve(first), first.form, entries)
                 yield [key for key, _, _ in chunk], job
 
     places, work = tee(jobs())
-    for (keys, _), answer in zip(places, measurer.run((job for _, job in work), Sketches), strict=True):
+    for (keys, _), answer in zip(places, measurer.run((job for _, job in work)), strict=True):
         for key, sketch in zip(keys, answer.sketches, strict=False):  # An unreadable file gives none.
             book.set_label(*key, sketch)
 

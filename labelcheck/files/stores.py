@@ -8,6 +8,7 @@ from typing import Any
 
 from labelcheck.errors import BadInput, LabelcheckError, MachineFault, install_hint
 from labelcheck.files import textfile
+from labelcheck.files.address import Ref
 from labelcheck.files.paths import is_url, slashed, split_url
 
 _TRIES = 4
@@ -16,12 +17,18 @@ _TRIES = 4
 class Store:
     """A local folder."""
 
+    is_local = True
+
     def __init__(self, root: str) -> None:
         self.root = slashed(root)
         self._prefix = self.root.rstrip("/") + "/"
 
     def locate(self, path: str) -> str:
         return self._prefix + path
+
+    def resolve(self, ref: Ref) -> Ref:
+        """What a worker opens."""
+        return Ref(self._prefix + ref.path, ref.key)
 
     def read(self, path: str, limit: int = textfile.MOST_BYTES) -> bytes:
         """A file that was found, and not named by the user. So it is never a pipe that is meant to be read."""
@@ -49,6 +56,8 @@ class Store:
 
 class RemoteStore(Store):
     """One listing gives every name, size and ETag."""
+
+    is_local = False
 
     def __init__(self, url: str) -> None:
         super().__init__(url.rstrip("/"))

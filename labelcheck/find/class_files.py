@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from labelcheck.errors import BadInput
-from labelcheck.files.paths import folder_of, is_url
+from labelcheck.files.paths import folder_of
 from labelcheck.find.nnunet.description import read_description
 from labelcheck.find.path_samples import PathDataset
 from labelcheck.formats import stem_of
@@ -63,7 +63,7 @@ def class_lists(dataset: PathDataset, texts: Sequence[str]) -> list[ClassList]:
 
 def color_tables(dataset: Dataset) -> list[Table]:
     tables = []
-    for path, data in _candidates(dataset) if not is_url(dataset.root) else ():
+    for path, data in _candidates(dataset) if dataset.store.is_local else ():
         with suppress(BadInput):
             tables.append(parse_colors(rows_of(data, path), dataset.store.locate(path)))
     return tables

@@ -1,6 +1,5 @@
 """Find the image and the label inside files that hold several arrays, by their keys."""
 
-import os
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -9,14 +8,15 @@ from typing import NamedTuple
 
 from labelcheck import phrases
 from labelcheck.errors import BadInput
+from labelcheck.files.address import ArrayKey, Ref
 from labelcheck.find import words
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import tokens_of, words_in
 from labelcheck.formats.table import companions_of, is_container, split_extension
-from labelcheck.measure.jobs import ArrayList, ListArrays
+from labelcheck.measure.jobs import ListArrays
 from labelcheck.measure.measurer import Measurer
-from labelcheck.model.samples import Dataset, Ref, Unchecked
+from labelcheck.model.samples import Dataset, Unchecked
 from labelcheck.sampling import spread
 from labelcheck.settings import Settings
 
@@ -57,8 +57,8 @@ class Containers:
         found, seen = cls(), set[str]()
 
         def shapes_in(paths: Sequence[str]) -> dict[str, Shapes]:
-            jobs = (ListArrays(os.fsencode(store.locate(path)), "glance", settings.max_pixels) for path in paths)
-            answers = dict(zip(paths, measurer.run(jobs, ArrayList), strict=True))
+            jobs = (ListArrays(store.resolve(Ref(path))) for path in paths)
+            answers = dict(zip(paths, measurer.run(jobs), strict=True))
             seen.update(key for answer in answers.values() for key in answer.shapes)
             return {path: answer.shapes for path, answer in answers.items() if not answer.problem}
 
@@ -101,7 +101,7 @@ class Containers:
 
     def main_array(self, path: str) -> Ref:
         keys = self.keys.get(path, Keys())
-        return Ref(path, next(iter(keys.labels + keys.images), None))
+        return Ref(path, next(map(ArrayKey, keys.labels + keys.images), None))
 
     def fill(self, dataset: Dataset) -> None:
         """Gives the references their keys, and notes the arrays that are left."""
@@ -125,7 +125,7 @@ class Containers:
         for ref in refs:
             keys = self.keys.get(ref.path, Keys())
             members = (keys.labels if is_label else keys.images) or keys.labels + keys.images
-            yield from [Ref(ref.path, member) for member in members] or [ref]
+            yield from [Ref(ref.path, ArrayKey(member)) for member in members] or [ref]
 
 
 def keys_in(shapes: Shapes, settings: Settings) -> Keys:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 from labelcheck.errors import LabelcheckError
+from labelcheck.files.address import EntryKey, Ref
 from labelcheck.files.paths import absolute, common_folder, joined, relative, tails_of
 from labelcheck.files.stores import Store
 from labelcheck.find.layout import pattern_of
@@ -12,17 +13,17 @@ from labelcheck.find.source import FileSource
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import split_of
 from labelcheck.formats import PICKLES, split_extension, stem_of
-from labelcheck.measure.jobs import ReadAnnotations
+from labelcheck.measure.annotation_files import ReadAnnotations
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Annotations, Facts
-from labelcheck.model.samples import Dataset, Missing, Pairing, Ref, Sample
+from labelcheck.model.samples import Dataset, Missing, Pairing, Sample
 
 
 def find(target: Target, measurer: Measurer) -> FileSource | None:
     path = target.scope.annotation_file
     if not path or split_extension(path)[1] not in PICKLES:
         return None
-    (infos,) = measurer.run([ReadAnnotations(os.fsencode(path), "image", measurer.max_pixels)], Annotations)
+    (infos,) = measurer.run([ReadAnnotations(Ref(path))])
     if infos.problem:
         raise LabelcheckError(f"cannot check {relative(path)}: {infos.problem.message}")
     if not infos.entries:
@@ -61,7 +62,7 @@ def dataset_of(pickle: str, infos: Annotations) -> Dataset:
         samples.append(
             Sample(
                 images=tuple(map(Ref, present)),
-                labels=(Ref(name, identity, is_shared=True),),
+                labels=(Ref(name, EntryKey(identity)),),
                 id=identity,
                 splits=(split,) if split else (),
                 missing=tuple(Missing("image", f"though {name} lists it", path) for path in absent),

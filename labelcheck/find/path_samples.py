@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 
+from labelcheck.files.address import Ref
 from labelcheck.files.stores import Store
 from labelcheck.find.listing import Listing
-from labelcheck.model.samples import Dataset, DatasetInfo, Ref, Sample, SampleOf
+from labelcheck.model.samples import Dataset, DatasetInfo, Sample, SampleOf
 
 
 class PathSample(SampleOf[str], gc=False):

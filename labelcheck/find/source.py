@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from itertools import tee
 from typing import Any, Protocol
 
+from labelcheck.files.address import Ref
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts, View
-from labelcheck.model.samples import Dataset, Ref
+from labelcheck.model.samples import Dataset
 
 
 class Source(Protocol):

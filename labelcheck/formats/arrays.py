@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from labelcheck.formats.raster import Array, Raster, Refusal, corrupt
+from labelcheck.formats.raster import Array, Raster
+from labelcheck.formats.refusals import Refusal, corrupt
 from labelcheck.model.facts import MOST_CHANNELS, Facts
 
 Planes = Literal["none", "first", "last"]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from labelcheck import phrases
 from labelcheck.formats.arrays import squeezed
-from labelcheck.formats.raster import Refusal, corrupt
+from labelcheck.formats.refusals import Refusal, corrupt
 from labelcheck.model.facts import UNSUPPORTED, View
 
 Shapes = Mapping[str, tuple[int, ...] | None]

@@ -12,7 +12,8 @@ from typing import Any, BinaryIO
 from labelcheck.formats.arrays import array_raster, squeezed
 from labelcheck.formats.containers import Shapes, absent, only_key
 from labelcheck.formats.libraries import blaming_the_file, library_for
-from labelcheck.formats.raster import Array, OpenFile, Raster, Refusal, corrupt, rows_per_strip
+from labelcheck.formats.raster import Array, OpenFile, Raster, rows_per_strip
+from labelcheck.formats.refusals import Refusal, corrupt
 from labelcheck.model.facts import UNSUPPORTED
 
 _MOST_LINKS = 16

@@ -10,7 +10,7 @@ import numpy as np
 
 from labelcheck import phrases
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Refusal, corrupt, describe
+from labelcheck.formats.refusals import Refusal, corrupt, describe
 from labelcheck.formats.unpickling import Forbidden, Unpickler, bounded_memory
 from labelcheck.model.facts import Annotations, Entry
 from labelcheck.model.shapes import ShapeFault, Shapes
@@ -24,7 +24,7 @@ _WAYMO_CAMERAS = ("CAM_FRONT", "CAM_FRONT_LEFT", "CAM_FRONT_RIGHT", "CAM_SIDE_LE
 _MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, OverflowError)
 
 
-def read(path: bytes) -> Annotations:
+def read(path: str) -> Annotations:
     document, key, _ = _load(path)
     entries = document[key]
     try:
@@ -46,14 +46,14 @@ def read(path: bytes) -> Annotations:
     return Annotations(entries=tuple(scenes), class_names=class_names)
 
 
-def without_entries(path: bytes, names: Collection[str]) -> tuple[bytes, int, int]:
+def without_entries(path: str, names: Collection[str]) -> tuple[bytes, int, int]:
     """The new pickle, and how many entries were dropped and kept."""
     document, key, unpickler = _load(path)
     kept = [entry for index, entry in enumerate(document[key]) if _token_of(entry, index) not in names]
     return unpickler.dumps(document | {key: kept}), len(document[key]) - len(kept), len(kept)
 
 
-def _load(path: bytes) -> tuple[dict[str, Any], str, Unpickler]:
+def _load(path: str) -> tuple[dict[str, Any], str, Unpickler]:
     with open_file(path) as file:
         if file.read(24).startswith(b"version https://git-lfs"):
             raise Refusal("not-fetched", "it is a Git LFS pointer; run `git lfs pull`")

@@ -19,7 +19,8 @@ from labelcheck.formats import itk_headers
 from labelcheck.formats.arrays import Planes, array_raster
 from labelcheck.formats.libraries import library_for
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Array, OpenFile, Raster, Refusal, corrupt, describe, in_strips
+from labelcheck.formats.raster import Array, OpenFile, Raster, in_strips
+from labelcheck.formats.refusals import Refusal, corrupt, describe
 from labelcheck.formats.table import FORMATS
 from labelcheck.model.facts import MOST_CHANNELS, Geometry
 
@@ -92,7 +93,7 @@ def _refusal(error: RuntimeError) -> Exception:
 
 def _open_data(opened: OpenFile, name: str) -> BinaryIO:
     try:
-        return open_file(os.path.join(os.path.dirname(opened.path), os.fsencode(name)))
+        return open_file(os.path.join(os.path.dirname(opened.path), name))
     except FileNotFoundError:
         raise Refusal("unreadable-file", f"its data file, {name}, is not there", lasting=False) from None
 
@@ -100,8 +101,8 @@ def _open_data(opened: OpenFile, name: str) -> BinaryIO:
 @contextmanager
 def _on_disk(opened: OpenFile, data_name: str, data: BinaryIO) -> Iterator[str]:
     """SimpleITK opens only local files, with names in UTF-8. Others get a temporary copy."""
-    path = os.fsdecode(opened.path)
-    if not is_url(path) and path == opened.path.decode(errors="replace"):
+    path = opened.path
+    if not is_url(path) and path == os.fsencode(path).decode(errors="replace"):
         yield path
         return
     with tempfile.TemporaryDirectory(prefix="labelcheck-") as folder:

@@ -8,7 +8,8 @@ import re
 from typing import BinaryIO, NamedTuple
 
 from labelcheck.files.paths import is_url
-from labelcheck.formats.raster import OpenFile, Refusal, corrupt
+from labelcheck.formats.raster import OpenFile
+from labelcheck.formats.refusals import Refusal, corrupt
 from labelcheck.formats.table import companions_of
 from labelcheck.model.facts import UNSUPPORTED
 
@@ -32,7 +33,7 @@ def read(opened: OpenFile) -> Header:
     size = _deflated_size(head[:end], is_local=name is None) if is_deflated and opened.format == "MetaImage" else None
     if name is None:
         return Header("", end if is_deflated else None, size)
-    return Header(_own_file(os.fsdecode(name), os.fsdecode(opened.path)), 0 if is_deflated else None, size)
+    return Header(_own_file(os.fsdecode(name), opened.path), 0 if is_deflated else None, size)
 
 
 def _deflated_size(head: bytes, *, is_local: bool) -> int | None:

@@ -5,7 +5,8 @@ import struct
 from collections.abc import Iterator
 
 from labelcheck.formats import accelerators, decoders
-from labelcheck.formats.raster import Array, Budget
+from labelcheck.formats.raster import Array
+from labelcheck.formats.refusals import Budget
 from labelcheck.model.facts import Facts
 from labelcheck.model.sketches import SIDE
 

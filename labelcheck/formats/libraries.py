@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from labelcheck.errors import install_hint
-from labelcheck.formats.raster import Budget, Refusal, corrupt, describe
+from labelcheck.formats.refusals import Budget, Refusal, corrupt, describe
 from labelcheck.formats.table import BY_NAME
 from labelcheck.model.facts import UNSUPPORTED
 

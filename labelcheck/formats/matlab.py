@@ -7,7 +7,8 @@ import numpy as np
 
 from labelcheck.formats.arrays import array_raster, squeezed
 from labelcheck.formats.libraries import blaming_the_file, library_for
-from labelcheck.formats.raster import Array, OpenFile, Raster, Refusal, corrupt, in_strips
+from labelcheck.formats.raster import Array, OpenFile, Raster, in_strips
+from labelcheck.formats.refusals import Refusal, corrupt
 from labelcheck.model.facts import UNSUPPORTED
 
 

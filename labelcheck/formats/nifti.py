@@ -13,7 +13,8 @@ import numpy as np
 
 from labelcheck.formats.arrays import array_raster
 from labelcheck.formats.libraries import library_for
-from labelcheck.formats.raster import STRIP_PIXELS, Array, OpenFile, Raster, Refusal, corrupt, describe
+from labelcheck.formats.raster import STRIP_PIXELS, Array, OpenFile, Raster
+from labelcheck.formats.refusals import Refusal, corrupt, describe
 from labelcheck.model.facts import Geometry
 
 _NIFTI_2_HEADER_BYTES = 540

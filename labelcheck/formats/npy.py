@@ -8,7 +8,8 @@ from typing import IO, Any
 import numpy as np
 
 from labelcheck.formats.arrays import array_raster, squeezed
-from labelcheck.formats.raster import Array, OpenFile, Raster, Refusal, corrupt, describe, in_strips, rows_per_strip
+from labelcheck.formats.raster import Array, OpenFile, Raster, in_strips, rows_per_strip
+from labelcheck.formats.refusals import Refusal, corrupt, describe
 
 
 def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:

@@ -13,7 +13,8 @@ import numpy as np
 from labelcheck.formats import npy
 from labelcheck.formats.containers import Shapes, absent, only_key
 from labelcheck.formats.libraries import blaming_the_file
-from labelcheck.formats.raster import Array, OpenFile, Raster, Refusal
+from labelcheck.formats.raster import Array, OpenFile, Raster
+from labelcheck.formats.refusals import Refusal
 
 
 def _archive(file: BinaryIO) -> zipfile.ZipFile:

@@ -13,40 +13,34 @@ from typing import BinaryIO
 from labelcheck.errors import MachineFault
 from labelcheck.files import stores
 from labelcheck.files.paths import is_url
-from labelcheck.formats.raster import Refusal
+from labelcheck.formats.refusals import Refusal
 
 _READ_AHEAD = 8
-_downloads: dict[bytes, Callable[[], bytes]] = {}
+_downloads: dict[str, Callable[[], bytes]] = {}
 
 
-def file_of(path: bytes) -> bytes:
-    """Without the key of an array."""
-    return path.partition(b"\0")[0]
-
-
-def open_file(path: bytes) -> BinaryIO:
-    path = file_of(path)
-    if is_url(os.fsdecode(path)):
+def open_file(path: str) -> BinaryIO:
+    if is_url(path):
         download = _downloads.pop(path, None)
-        return io.BytesIO(download() if download else stores.download(os.fsdecode(path)))
+        return io.BytesIO(download() if download else stores.download(path))
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):  # Opening a FIFO would hang.
             raise Refusal("unreadable-file", "not a regular file", lasting=False)
     except OSError as error:
         if error.errno == errno.ENOENT and os.path.islink(path):
-            target = os.fsdecode(os.readlink(path))
+            target = os.readlink(path)
             raise Refusal("not-fetched", f"a link to {target}, which is not there", lasting=False) from None
         raise
     return open(path, "rb")
 
 
 @contextmanager
-def reading_ahead(paths: Sequence[bytes], seconds: float) -> Iterator[None]:
+def reading_ahead(paths: Sequence[str], seconds: float) -> Iterator[None]:
     """Downloads a batch's objects side by side, since each one mostly waits. None is awaited beyond `seconds`."""
     threads = ThreadPoolExecutor(_READ_AHEAD)
-    for url in dict.fromkeys(map(file_of, paths)):
-        if is_url(os.fsdecode(url)):
-            _downloads[url] = partial(_awaited, threads.submit(stores.download, os.fsdecode(url)), seconds)
+    for url in dict.fromkeys(paths):
+        if is_url(url):
+            _downloads[url] = partial(_awaited, threads.submit(stores.download, url), seconds)
     try:
         yield
     finally:

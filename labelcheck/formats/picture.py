@@ -9,18 +9,8 @@ from msgspec.structs import replace
 from PIL import Image
 
 from labelcheck.formats import decoders, jpeg, png, support
-from labelcheck.formats.raster import (
-    Array,
-    Budget,
-    OpenFile,
-    Raster,
-    Refusal,
-    corrupt,
-    countable,
-    describe,
-    in_strips,
-    rows_per_strip,
-)
+from labelcheck.formats.raster import Array, OpenFile, Raster, countable, in_strips, rows_per_strip
+from labelcheck.formats.refusals import Budget, Refusal, corrupt, describe
 from labelcheck.model.facts import UNSUPPORTED, Facts, View, library_of
 
 _DEPTHS = {"1": 1, "I;16": 16, "I;16B": 16, "I;16L": 16, "I": 32, "F": 32}

@@ -8,52 +8,11 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from labelcheck import phrases
-from labelcheck.model.facts import Cause, Facts, Problem, View
+from labelcheck.formats.refusals import Budget
+from labelcheck.model.facts import Facts, View
 
 Array = NDArray[Any]
 STRIP_PIXELS = 1 << 22
-HEAVY_PIXELS = 1 << 26
-
-
-class Refusal(Exception):
-    def __init__(self, rule: str, message: str, *, lasting: bool = True, cause: Cause | None = None) -> None:
-        self.problem = Problem(rule, message, lasting, cause)
-
-
-class Heavy(Exception):
-    """The file is so large that it must wait until no other such file is in memory."""
-
-
-def corrupt(message: str) -> Refusal:
-    return Refusal("corrupt-file", message)
-
-
-def describe(error: BaseException) -> str:
-    """A library's exception as one line, the same on every run."""
-    text = " ".join(str(error).split()).partition(" <_io.")[0]
-    return text[:200] or type(error).__name__
-
-
-@dataclass(frozen=True)
-class Budget:
-    max_pixels: int
-    may_be_heavy: bool = True
-
-    SIGNALS = (Refusal, Heavy, MemoryError, ImportError)
-    """What must pass through a handler for a decoder's own exceptions, which can be of any type."""
-
-    @staticmethod
-    def is_heavy(shape: Sequence[int]) -> bool:
-        return math.prod(shape) > HEAVY_PIXELS
-
-    def admit(self, shape: Sequence[int], *, streamed: bool = False) -> None:
-        """To be called with the header's size, before any allocation."""
-        if math.prod(shape) > self.max_pixels:
-            message = f"the header declares {phrases.size(shape)} pixels, over --max-pixels {self.max_pixels:,}"
-            raise Refusal("too-large", message, lasting=False)
-        if self.is_heavy(shape) and not (streamed or self.may_be_heavy):
-            raise Heavy
 
 
 class OpenFile(NamedTuple):
@@ -64,7 +23,7 @@ class OpenFile(NamedTuple):
     extension: str
     view: View
     budget: Budget
-    path: bytes = b""
+    path: str = ""
     member: str | None = None
     """The key of the array that is wanted, in a file that holds several."""
 

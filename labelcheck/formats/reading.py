@@ -1,6 +1,5 @@
 """Tell a file's format by its first bytes, and hand the file to that format's module."""
 
-import os
 import re
 from dataclasses import replace
 from importlib import import_module
@@ -8,7 +7,9 @@ from typing import BinaryIO
 
 import msgspec
 
-from labelcheck.formats.raster import Budget, OpenFile, Raster, Refusal, corrupt
+from labelcheck.files.address import Ref
+from labelcheck.formats.raster import OpenFile, Raster
+from labelcheck.formats.refusals import Budget, Refusal, corrupt, refuse_pointer
 from labelcheck.formats.table import BY_NAME, FORMATS, TABLE, split_extension
 from labelcheck.model.facts import View
 
@@ -21,8 +22,6 @@ _SIGNATURE = re.compile(
     ),
     re.DOTALL,
 )
-_LFS_POINTER = rb"version https://(git-lfs|hawser)"
-_ANNEX_POINTER = rb"(\.\./)*(\.git)?/annex/objects/"
 _IMPOSTORS = (
     (rb"....ftyp(hei|mif)", "unreadable-file", "a HEIC picture, which neither Pillow nor OpenCV opens"),
     (rb"\Z", "corrupt-file", "the file is empty (0 bytes)"),
@@ -31,22 +30,14 @@ _IMPOSTORS = (
 )
 
 
-def identify(file: BinaryIO, path: bytes, view: View, budget: Budget) -> OpenFile:
+def identify(file: BinaryIO, ref: Ref, view: View, budget: Budget) -> OpenFile:
     head = file.read(_HEAD_BYTES)
     file.seek(0)
-    path, _, key = path.partition(b"\0")
-    extension = split_extension(os.fsdecode(path))[1]
+    key, extension = ref.member, split_extension(ref.path)[1]
     format = _format_of(head, extension)
     if key and not BY_NAME[format].is_container:
-        raise Refusal("unreadable-file", f"it has no array '{key.decode()}', since it is a {format} file")
-    return OpenFile(file, format, extension, view, budget, path, key.decode() or None)
-
-
-def refuse_pointer(head: bytes) -> None:
-    if re.match(_LFS_POINTER, head):
-        raise Refusal("not-fetched", "a Git LFS pointer, not the file", cause="lfs-pointer")
-    if re.match(_ANNEX_POINTER, head):
-        raise Refusal("not-fetched", "a git-annex pointer, not the file; run `git annex get`")
+        raise Refusal("unreadable-file", f"it has no array '{key}', since it is a {format} file")
+    return OpenFile(file, format, extension, view, budget, ref.path, key)
 
 
 def _format_of(head: bytes, extension: str) -> str:

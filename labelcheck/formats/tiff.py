@@ -14,7 +14,8 @@ from labelcheck.formats import decoders, tiff_kinds
 from labelcheck.formats.arrays import Planes, array_raster, squeezed
 from labelcheck.formats.picture import open_picture
 from labelcheck.formats.png import Damage, Inflater
-from labelcheck.formats.raster import Budget, OpenFile, Raster, Refusal, corrupt, describe, in_strips
+from labelcheck.formats.raster import OpenFile, Raster, in_strips
+from labelcheck.formats.refusals import Budget, Refusal, corrupt, describe
 from labelcheck.model.facts import MOST_CHANNELS, UNSUPPORTED, Facts, View, library_of
 
 _JPEGS = (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)

@@ -6,9 +6,10 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from labelcheck.files.address import Ref
 from labelcheck.model.facts import Facts, Number
 from labelcheck.model.loader import Fate, Loader
-from labelcheck.model.samples import Ref, Sample
+from labelcheck.model.samples import Sample
 from labelcheck.model.shapes import Shapes
 from labelcheck.settings import Settings
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from labelcheck.files import globs
+from labelcheck.files.address import Ref
 from labelcheck.judge.registry import Hit, each_file, each_label, each_sample, whole_dataset
 from labelcheck.judge.rules import RULES
 from labelcheck.judge.subjects import Case, Label, MeasuredFile, Readings
 from labelcheck.judge.survey import Survey
 from labelcheck.model.facts import UNSUPPORTED, Cause, Facts
 from labelcheck.model.findings import Finding
-from labelcheck.model.samples import Dataset, Ref, Sample
+from labelcheck.model.samples import Dataset, Sample
 from labelcheck.settings import Settings
 
 

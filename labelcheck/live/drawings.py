@@ -11,7 +11,7 @@ from labelcheck.live import pool
 from labelcheck.live.observing import Plan
 from labelcheck.live.passes import Walk
 from labelcheck.live.records import Batch
-from labelcheck.measure.jobs import Drawing
+from labelcheck.model.drawings import Drawing
 from labelcheck.model.fits import BestFit, Move
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from labelcheck import phrases, pipeline
+from labelcheck.files.address import ItemKey, Ref
 from labelcheck.files.stores import Store
 from labelcheck.judge import baseline
 from labelcheck.judge.rules import RULES
@@ -21,7 +22,7 @@ from labelcheck.live.records import Observation
 from labelcheck.live.samples import SampleFiles
 from labelcheck.model.facts import Facts, View
 from labelcheck.model.findings import Diagnosis, Finding, Severity
-from labelcheck.model.samples import Dataset, Ref, Sample, Unchecked
+from labelcheck.model.samples import Dataset, Sample, Unchecked
 from labelcheck.report.result import Report
 from labelcheck.settings import Settings
 
@@ -149,8 +150,8 @@ def _judge_tensors(judged: Sequence[Observation], files: SampleFiles, settings: 
     samples = []
     for place, seen in enumerate(judged):
         label = next(map(files.relative, files.labels(seen)), _TARGET)  # So that per-path-disable applies.
-        images = (Ref(_IMAGE, str(place)),) if seen.image else ()
-        samples.append(Sample(images, (Ref(label, str(place)),), id=str(place)))
+        images = (Ref(_IMAGE, ItemKey(place)),) if seen.image else ()
+        samples.append(Sample(images, (Ref(label, ItemKey(place)),), id=str(place)))
     moot = (*_OF_FILES, *["absent-class"] * (not is_whole))
     source = TensorSource(Dataset(Store(files.root), samples), judged)
     return pipeline.check(source, replace(settings, disable=(*settings.disable, *moot), baseline=None, no_cache=True))

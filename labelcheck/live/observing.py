@@ -11,7 +11,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelcheck.errors import MachineFault, machine_cause
-from labelcheck.formats.raster import Array, Budget
+from labelcheck.files.address import Ref
+from labelcheck.formats.raster import Array
+from labelcheck.formats.refusals import Budget
 from labelcheck.live import items, seeding, tensor_facts
 from labelcheck.live.feeds import Feed
 from labelcheck.live.opened_files import read_files
@@ -19,7 +21,7 @@ from labelcheck.live.outlines import outline_of
 from labelcheck.live.records import COLLATING, Batch, Failure, Observation
 from labelcheck.live.tracebacks import failure_of
 from labelcheck.live.watching import Watcher
-from labelcheck.measure.jobs import Draw, Drawing
+from labelcheck.model.drawings import Drawing
 from labelcheck.model.facts import Facts, View
 from labelcheck.model.fits import Move
 from labelcheck.model.loader import HARMLESS, Loader
@@ -174,7 +176,7 @@ class Observer:
         )
 
     def _draw(self, image: Array | None, target: Array, move: Move | None) -> Drawing:
-        from labelcheck.report.drawing import draw
+        from labelcheck.report.drawing import Draw
 
         with tempfile.TemporaryDirectory() as folder:
             label, photo = (os.path.join(folder, name) for name in ("target.npy", "image.npy"))
@@ -182,8 +184,8 @@ class Observer:
             if image is not None:
                 np.save(photo, image)
             plan = self._plan
-            job = Draw(os.fsencode(label), "ids", plan.max_pixels, plan.loader, os.fsencode(photo), _PICTURE_SIDE)
-            return draw(replace(job, move=move), Budget(plan.max_pixels))
+            job = Draw(Ref(label), "ids", plan.loader, Ref(photo), _PICTURE_SIDE, move=move)
+            return job.run(Budget(plan.max_pixels))
 
 
 def _is_suspect(target: Facts, loader: Loader) -> bool:

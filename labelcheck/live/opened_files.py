@@ -8,12 +8,13 @@ import msgspec
 from msgspec.structs import replace
 
 from labelcheck.errors import MachineFault
+from labelcheck.files.address import Ref
 from labelcheck.find import words
 from labelcheck.find.tokens import words_in
 from labelcheck.formats import UNREAD, split_extension
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Budget
 from labelcheck.formats.reading import identify, open_raster
+from labelcheck.formats.refusals import Budget
 from labelcheck.live.outlines import ramp_share
 from labelcheck.live.records import OpenedFile
 from labelcheck.measure.jobs import Measure
@@ -76,15 +77,15 @@ def _label(path: str, view: View, max_pixels: int) -> OpenedFile:
     facts = _facts(path, view, max_pixels)
     ramps = 1.0
     if view == "ids" and facts.counts and facts.channels == 1 and len(facts.shape) == 2:
-        with open_file(os.fsencode(path)) as file:
-            raster = open_raster(identify(file, os.fsencode(path), view, Budget(max_pixels)))
+        with open_file(path) as file:
+            raster = open_raster(identify(file, Ref(path), view, Budget(max_pixels)))
             ramps = ramp_share(next(raster.strips()))
     return OpenedFile(path, True, facts, ramps)
 
 
 @lru_cache(8)
 def _facts(path: str, view: View, max_pixels: int, sketch: bool = False) -> Facts:
-    reply = answer(Measure(os.fsencode(path), view, max_pixels, sketch), may_be_heavy=True)
+    reply = answer(Measure(Ref(path), view, sketch), Budget(max_pixels))
     if reply.startswith(wire.FAULT):
         raise MachineFault(os.fsdecode(reply.removeprefix(wire.FAULT)))
     return replace(msgspec.msgpack.decode(reply, type=Facts), digest=0)

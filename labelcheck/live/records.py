@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from labelcheck.measure.jobs import Drawing
+from labelcheck.model.drawings import Drawing
 from labelcheck.model.facts import Facts, Number
 from labelcheck.model.fits import Move
 

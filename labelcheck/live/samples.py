@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
+from labelcheck.files.address import Ref
 from labelcheck.files.paths import folder_of
 from labelcheck.live.opened_files import roles_by_name
 from labelcheck.live.ownership import own_files
 from labelcheck.live.records import Observation
-from labelcheck.model.samples import Ref, Sample
+from labelcheck.model.samples import Sample
 
 _TOKENS = re.compile(r"([\W_])")
 

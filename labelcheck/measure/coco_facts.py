@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from labelcheck.formats.raster import Refusal
+from labelcheck.formats.refusals import Refusal
 from labelcheck.formats.shapes import coco
 from labelcheck.formats.shapes.coco import Id, id_of
 from labelcheck.formats.shapes.documents import (

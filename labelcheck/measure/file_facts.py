@@ -1,7 +1,6 @@
 """Measure one file, wherever that runs."""
 
 import dataclasses
-import os
 from collections.abc import Iterator
 from importlib import import_module
 from typing import BinaryIO
@@ -10,53 +9,54 @@ import numpy as np
 import xxhash
 from msgspec.structs import replace
 
+from labelcheck.files.address import Ref
 from labelcheck.formats.containers import may_be_picture
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Array, Budget, OpenFile, Raster, Refusal
+from labelcheck.formats.raster import Array, OpenFile, Raster
 from labelcheck.formats.reading import identify, open_raster
+from labelcheck.formats.refusals import Budget, Refusal
 from labelcheck.formats.shapes import SHAPE_FORMATS
 from labelcheck.formats.table import BY_NAME, companions_of
 from labelcheck.measure import blankness
-from labelcheck.measure.jobs import ArrayList, ListArrays, Measure
 from labelcheck.measure.raster_facts import summarise
 from labelcheck.measure.shape_facts import measure_shapes
 from labelcheck.measure.shortcuts import SHORTCUTS
-from labelcheck.model.facts import Facts
+from labelcheck.model.facts import Facts, View
 
 
-def measure(job: Measure, budget: Budget) -> Facts:
-    with open_file(job.path) as file:
-        if job.view in SHAPE_FORMATS:
-            return measure_shapes(file, job.view)
-        opened = identify(file, job.path, job.view, budget)
-        if not job.sketch:
-            return _plain_facts(opened, job, None)
+def measure(ref: Ref, view: View, budget: Budget, *, sketch: bool = False) -> Facts:
+    with open_file(ref.path) as file:
+        if view in SHAPE_FORMATS:
+            return measure_shapes(file, view)
+        opened = identify(file, ref, view, budget)
+        if not sketch:
+            return _plain_facts(opened, None)
         from labelcheck.measure.deep.file_sketches import sketch_file  # It loads OpenCV, which takes its time.
 
         kept: list[Array] = []
-        facts = _plain_facts(opened, job, kept)
+        facts = _plain_facts(opened, kept)
         return replace(facts, sketch=sketch_file(opened, facts, kept))
 
 
-def _plain_facts(opened: OpenFile, job: Measure, kept: list[Array] | None) -> Facts:
-    file, budget = opened.file, opened.budget
-    if job.view == "image" and (BY_NAME[opened.format].is_container or companions_of(os.fsdecode(job.path))):
+def _plain_facts(opened: OpenFile, kept: list[Array] | None) -> Facts:
+    file, view, budget = opened.file, opened.view, opened.budget
+    if view == "image" and (BY_NAME[opened.format].is_container or companions_of(opened.path)):
         return _measure_part(open_raster(opened))
     if shortcut := SHORTCUTS.get(opened.format):
         data = file.read()
-        facts = shortcut(data, job.view, budget, kept)
+        facts = shortcut(data, view, budget, kept)
     else:
-        facts = summarise(open_raster(opened), job.view)
-    if job.view != "image" or (not budget.is_heavy(facts.shape) and _is_blank(file, job, budget)):
+        facts = summarise(open_raster(opened), view)
+    if view != "image" or (not budget.is_heavy(facts.shape) and _is_blank(opened)):
         return facts
     return replace(facts, digest=xxhash.xxh3_64_intdigest(data) if shortcut else _digest(file))
 
 
-def list_arrays(job: ListArrays, budget: Budget) -> ArrayList:
-    with open_file(job.path) as file:
-        format = BY_NAME[identify(file, job.path, job.view, budget).format]
+def list_arrays(ref: Ref, budget: Budget) -> dict[str, tuple[int, ...] | None]:
+    with open_file(ref.path) as file:
+        format = BY_NAME[identify(file, ref, "glance", budget).format]
         shapes = import_module(f"labelcheck.formats.{format.module}").shapes(file) if format.is_container else {}
-    return ArrayList(shapes={key: shape for key, shape in shapes.items() if may_be_picture(shape)})
+    return {key: shape for key, shape in shapes.items() if may_be_picture(shape)}
 
 
 def _measure_part(raster: Raster) -> Facts:
@@ -74,12 +74,12 @@ def _measure_part(raster: Raster) -> Facts:
     return replace(facts, digest=digest.intdigest()) if len(extremes) > 1 else facts
 
 
-def _is_blank(file: BinaryIO, job: Measure, budget: Budget) -> bool:
-    if not blankness.may_be_blank(file):
+def _is_blank(opened: OpenFile) -> bool:
+    if not blankness.may_be_blank(opened.file):
         return False
-    file.seek(0)
+    opened.file.seek(0)
     try:
-        return blankness.is_blank(open_raster(identify(file, job.path, "ids", budget)))
+        return blankness.is_blank(open_raster(opened._replace(view="ids")))
     except Refusal:  # It is a valid image, though it could not be a label.
         return False
 

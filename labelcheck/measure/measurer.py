@@ -1,5 +1,6 @@
 """Turn a stream of files into a stream of facts, in order, with a bounded amount of work in flight."""
 
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
@@ -10,14 +11,15 @@ import msgspec
 import xxhash
 
 from labelcheck.errors import MachineFault
+from labelcheck.files.address import Ref
 from labelcheck.files.stores import Store
 from labelcheck.formats import UNREAD
 from labelcheck.formats.table import companions_of
 from labelcheck.measure.cache import Cache, CacheKey
-from labelcheck.measure.jobs import AnyJob, Failed, Measure, locate
+from labelcheck.measure.jobs import Measure
+from labelcheck.measure.workers.jobs import Failed, Job, answer_to
 from labelcheck.measure.workers.pool import Backend, Pool
 from labelcheck.model.facts import UNSUPPORTED, Facts, Problem, View
-from labelcheck.model.samples import Ref
 from labelcheck.model.shapes import Form
 from labelcheck.settings import Settings
 
@@ -51,6 +53,10 @@ def _state(store: Store, path: str) -> tuple[int, bytes]:
     return size, stamp
 
 
+def _hash_of(job: Job[object]) -> bytes:
+    return b"\0" + xxhash.xxh3_128_digest(msgspec.msgpack.encode((type(job).__name__, job)))
+
+
 class Measurer:
     def __init__(self, settings: Settings) -> None:
         self.max_pixels = settings.max_pixels
@@ -60,9 +66,9 @@ class Measurer:
         if settings.scheduler:
             from labelcheck.measure.workers.cluster import Cluster
 
-            self._backend = Cluster(settings.scheduler, settings.timeout)
+            self._backend = Cluster(settings.scheduler, settings.timeout, settings.max_pixels)
         else:
-            self._backend = Pool(settings.jobs, settings.timeout)
+            self._backend = Pool(settings.jobs, settings.timeout, settings.max_pixels)
         self._cache = None if settings.no_cache else Cache()
 
     def __enter__(self) -> "Measurer":
@@ -93,34 +99,36 @@ class Measurer:
                     self._keep_finished(slots)
                     raise
 
-    def run(self, jobs: Iterable[AnyJob], answer: type[Answer]) -> Iterator[Answer]:
+    def run(self, jobs: Iterable[Job[Answer]]) -> Iterator[Answer]:
         """Other work for the workers, which is never cached."""
-        futures: deque[Future[list[bytes]]] = deque()
+        futures: deque[tuple[list[Job[Answer]], Future[list[bytes]]]] = deque()
         remaining, ahead = iter(jobs), 4 * self._backend.workers
         while True:
             while len(futures) < ahead and (batch := list(islice(remaining, _OTHER_BATCH))):
-                futures.append(self._backend.submit(batch))
+                futures.append((batch, self._backend.submit(batch)))
             if not futures:
                 return
-            for reply in futures.popleft().result():
-                yield msgspec.msgpack.decode(reply, type=answer)
+            batch, future = futures.popleft()
+            yield from map(answer_to, batch, future.result())
 
-    def compare(self, jobs: Iterable[AnyJob], answer: type[Answer], batch: int = 1) -> Iterator[Answer]:
-        """For jobs of the kind `Compare`, `batch` at a time. Each answer is cached under a hash of its job."""
-        started: deque[tuple[list[CacheKey], Sequence[bytes | None], Future[list[bytes]] | None]] = deque()
-        remaining, decode = iter(jobs), msgspec.msgpack.Decoder(answer).decode
+    def compare(self, jobs: Iterable[Job[Answer]], batch: int = 1) -> Iterator[Answer]:
+        """For jobs that open no file, `batch` at a time. Each answer is cached under a hash of its job."""
+        started: deque[tuple[list[Job[Answer]], list[CacheKey], Sequence[bytes | None], Future[list[bytes]] | None]] = (
+            deque()
+        )
+        remaining = iter(jobs)
         while True:
             while len(started) < 4 * self._backend.workers and (chunk := list(islice(remaining, batch))):
-                entries = [(b"\0" + xxhash.xxh3_128_digest(msgspec.msgpack.encode(job)), b"") for job in chunk]
+                entries = [(_hash_of(job), b"") for job in chunk]
                 known: Sequence[bytes | None] = self._cache.get(entries) if self._cache else [None] * len(chunk)
                 new = [job for job, reply in zip(chunk, known, strict=True) if not reply]
-                started.append((entries, known, self._backend.submit(new) if new else None))
+                started.append((chunk, entries, known, self._backend.submit(new) if new else None))
             if not started:
                 return
-            keys, replies, future = started.popleft()
+            chunk, keys, replies, future = started.popleft()
             fresh = iter(future.result() if future else ())
-            for entry, cached in zip(keys, replies, strict=True):
-                decoded = decode(reply := cached or next(fresh))
+            for job, entry, cached in zip(chunk, keys, replies, strict=True):
+                decoded = answer_to(job, reply := cached or next(fresh))
                 if problem := getattr(decoded, "problem", None):  # No file is at fault, and silence would mislead.
                     raise MachineFault(f"the sketches could not be compared: {problem.message}")
                 if self._cache and not cached:
@@ -132,14 +140,13 @@ class Measurer:
 
     def _start(self, store: Store, chunk: Sequence[Request]) -> list[_Slot]:
         refs = [Ref(each) if isinstance(each, str) else each for each, _ in chunk]
-        paths = [locate(store, ref) for ref in refs]
         states = [_state(store, ref.path) for ref in refs]
         entries = [
             (
-                b"%b\0%b\0" % (path, view.encode() + b"+sketch" * self._sketches(view)),
+                os.fsencode(f"{store.locate(ref.path)}\0{ref.member}\0{view}\0{self._sketches(view):d}"),
                 b"%b %d" % (stamp, self.max_pixels),
             )
-            for path, (_, view), (_, stamp) in zip(paths, chunk, states, strict=True)
+            for ref, (_, view), (_, stamp) in zip(refs, chunk, states, strict=True)
         ]
         answers = self._cache.get(entries) if self._cache else [None] * len(chunk)
         # Few files are spread over all the workers.
@@ -148,9 +155,7 @@ class Measurer:
         batches: list[_Batch] = []
         # Photos and labels go apart: the same code, run file after file, stays in the processor's caches.
         filling: dict[View, _Batch] = {}
-        for ref, (_, view), path, (size, stamp), entry, answer in zip(
-            refs, chunk, paths, states, entries, answers, strict=True
-        ):
+        for ref, (_, view), (size, stamp), entry, answer in zip(refs, chunk, states, entries, answers, strict=True):
             if answer:
                 self.cached += 1
                 slots.append(answer)
@@ -162,7 +167,7 @@ class Measurer:
                     batch = filling[view] = _Batch()
                     batches.append(batch)
                 slots.append((batch, len(batch.jobs), entry if stamp else None))
-                batch.jobs.append(Measure(path, view, self.max_pixels, self._sketches(view)))
+                batch.jobs.append(Measure(store.resolve(ref), view, self._sketches(view)))
                 batch.size += size
         for batch in batches:
             batch.future = self._backend.submit(batch.jobs)

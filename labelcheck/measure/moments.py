@@ -7,34 +7,36 @@ import numpy as np
 
 from labelcheck.formats import decoders
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Array, Budget, Raster, Refusal, countable, in_strips
+from labelcheck.formats.raster import Array, Raster, countable, in_strips
 from labelcheck.formats.reading import identify, open_raster
-from labelcheck.measure.jobs import Average
+from labelcheck.formats.refusals import Budget, Refusal
+from labelcheck.measure.workers.jobs import FileJob
 from labelcheck.model.moments import ImageMoments, Moments
 
 _NOT_RGB = ("CMYK", "YCbCr")
 _WITH_ALPHA = {"LA": 1, "RGBA": 3, "RGBX": 3}
 
 
-def average(job: Average, budget: Budget) -> ImageMoments:
-    with open_file(job.path) as file:
-        opened = identify(file, job.path, job.view, budget)
-        raster = open_raster(opened)
-        facts = raster.facts
-        if facts.mode in _NOT_RGB:
-            file.seek(0)
-            with decoders.pillow_unlimited():
-                rgb = np.asarray(decoders.pillow_open(file.read(), opened.format).convert("RGB"))
-            raster = Raster(facts, lambda: in_strips(rgb), "last")
-        channels: dict[int, Moments] = {}
-        white = 0
-        for channel, values in _by_channel(raster):
-            white = _white(values, raster)
-            channels[channel] = channels.get(channel, Moments()) + _moments(values, white or 1)
-    if not all(moments.count for moments in channels.values()):
-        raise Refusal("unreadable-file", "a channel holds no finite value")
-    kept = tuple(channels.values())[: _WITH_ALPHA.get(facts.mode)]
-    return ImageMoments(None, facts.shape, kept, is_scaled=bool(white))
+class Average(FileJob, frozen=True):
+    def run(self, budget: Budget) -> ImageMoments:
+        with open_file(self.file.path) as file:
+            opened = identify(file, self.file, "ids", budget)
+            raster = open_raster(opened)
+            facts = raster.facts
+            if facts.mode in _NOT_RGB:
+                file.seek(0)
+                with decoders.pillow_unlimited():
+                    rgb = np.asarray(decoders.pillow_open(file.read(), opened.format).convert("RGB"))
+                raster = Raster(facts, lambda: in_strips(rgb), "last")
+            channels: dict[int, Moments] = {}
+            white = 0
+            for channel, values in _by_channel(raster):
+                white = _white(values, raster)
+                channels[channel] = channels.get(channel, Moments()) + _moments(values, white or 1)
+        if not all(moments.count for moments in channels.values()):
+            raise Refusal("unreadable-file", "a channel holds no finite value")
+        kept = tuple(channels.values())[: _WITH_ALPHA.get(facts.mode)]
+        return ImageMoments(None, facts.shape, kept, is_scaled=bool(white))
 
 
 def _by_channel(raster: Raster) -> Iterator[tuple[int, Array]]:

@@ -4,23 +4,45 @@ import math
 from array import array
 
 import xxhash
+from msgspec import Struct
 
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Budget
+from labelcheck.formats.refusals import Budget
 from labelcheck.formats.shapes import shapes_of
-from labelcheck.measure.jobs import Outline, Outlines, OutlineShapes
-from labelcheck.model.shapes import Shape
+from labelcheck.measure.workers.jobs import FileJob
+from labelcheck.model.facts import Problem
+from labelcheck.model.shapes import Form, Shape
 
 _FARTHEST = 1 << 30
 
 
-def outline_shapes(job: OutlineShapes, budget: Budget) -> Outlines:
-    labels = []
-    with open_file(job.path) as file:
-        for spans, size in job.entries:
-            file.seek(0)
-            labels.append(frozenset(map(_outline, shapes_of(job.view, file, spans, size))))
-    return Outlines(labels=tuple(labels))
+class Outline(Struct, frozen=True, array_like=True, gc=False):
+    label: int | str
+    corners: bytes
+    """The x and y of each, in whole pixels, as 32-bit integers. They are sorted, so their order in the file is lost."""
+    runs: int = 0
+    """Of an RLE, a hash."""
+
+
+class Outlines(Struct, frozen=True, array_like=True):
+    problem: Problem | None = None
+    labels: tuple[frozenset[Outline], ...] = ()
+
+
+class OutlineShapes(FileJob, frozen=True):
+    """Outline the shapes of some samples of one file."""
+
+    view: Form
+    entries: tuple[tuple[bytes, tuple[int, ...]], ...]
+    """Each sample's spans, and the height and width of its image."""
+
+    def run(self, budget: Budget) -> Outlines:
+        labels = []
+        with open_file(self.file.path) as file:
+            for spans, size in self.entries:
+                file.seek(0)
+                labels.append(frozenset(map(_outline, shapes_of(self.view, file, spans, size))))
+        return Outlines(labels=tuple(labels))
 
 
 def _outline(shape: Shape) -> Outline:

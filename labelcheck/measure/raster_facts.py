@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from labelcheck.formats.raster import Array, Raster, Refusal, countable
+from labelcheck.formats.raster import Array, Raster, countable
+from labelcheck.formats.refusals import Refusal
 from labelcheck.measure import texture
 from labelcheck.measure.counting import Counter, pack_colors
 from labelcheck.measure.glance import look_of

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from struct import iter_unpack
 
-from labelcheck.measure.jobs import Outline, Outlines, OutlineShapes, locate
+from labelcheck.files.address import Ref
 from labelcheck.measure.measurer import Measurer
+from labelcheck.measure.outlines import Outline, OutlineShapes
 from labelcheck.model.facts import Facts
-from labelcheck.model.samples import Dataset, Ref
+from labelcheck.model.samples import Dataset
 
 _ENTRIES = 4096
 _NEIGHBOURS = sorted(product((-1, 0, 1), repeat=2), key=any)
@@ -50,9 +51,9 @@ def _outlines(
         first = chunk[0][1]
         assert first.form
         entries = tuple((ref.spans, size(index)) for index, ref in chunk)
-        return OutlineShapes(locate(dataset.store, first), first.form, measurer.max_pixels, entries)
+        return OutlineShapes(dataset.store.resolve(first), first.form, entries)
 
-    for chunk, answer in zip(chunks, measurer.run(map(job, chunks), Outlines), strict=True):
+    for chunk, answer in zip(chunks, measurer.run(map(job, chunks)), strict=True):
         for place, (index, _) in enumerate(chunk):
             yield index, None if answer.problem else answer.labels[place]
 

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from labelcheck.formats import decoders, jpeg, png
 from labelcheck.formats.picture import open_picture
-from labelcheck.formats.raster import Array, Budget
+from labelcheck.formats.raster import Array
+from labelcheck.formats.refusals import Budget
 from labelcheck.measure import png_runs, texture
 from labelcheck.measure.raster_facts import colors_of, summarise
 from labelcheck.model.facts import Facts, View

@@ -5,26 +5,13 @@ from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
 
+from labelcheck.files.address import Ref
 from labelcheck.files.stores import Store
 from labelcheck.model.findings import Diagnosis
-from labelcheck.model.shapes import Form, ShapeFault
+from labelcheck.model.shapes import ShapeFault
 
 Role = Literal["image", "label"]
 Part = TypeVar("Part")
-
-
-class Ref(Struct, frozen=True, gc=False):
-    """Where an image or a label is: a file, or one member of a file."""
-
-    path: str
-    member: str | None = None
-    """The place inside the file, such as an entry's name."""
-    is_shared: bool = False
-    """The file holds other samples too. So it is none of the sample's own `files`, and is never moved."""
-    form: Form | None = None
-    """Of a label that is drawn as polygons or boxes: how its file is read."""
-    spans: bytes = b""
-    """Where the sample's own entries lie in a shared file, so that a worker need not parse the rest."""
 
 
 class Missing(Struct, frozen=True, gc=False):

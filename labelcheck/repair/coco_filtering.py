@@ -5,13 +5,14 @@ from collections import defaultdict
 from urllib.parse import unquote
 
 from labelcheck.errors import LabelcheckError
+from labelcheck.files.address import Ref
 from labelcheck.files.paths import is_url, name_of
 from labelcheck.files.quarantine import StoredList
 from labelcheck.files.stores import Store
 from labelcheck.find.shapes.recognition import is_coco
 from labelcheck.formats import split_extension
-from labelcheck.measure.jobs import Mend, Mended
 from labelcheck.measure.measurer import Measurer
+from labelcheck.repair.shape_mending import Mend, Mended
 
 
 def name_in_list(stored: StoredList, root: str, location: str) -> str | None:
@@ -32,7 +33,7 @@ def without_samples(stored: StoredList, name: str, location: str, measurer: Meas
     for sample in stored.samples:
         for member in (member for path, member in sample.entries if path == name):
             images[member].update(map(os.path.basename, sample.files or [""]))
-    (answer,) = measurer.run([Mend(os.fsencode(location), "coco", 0, frozenset(images))], Mended)
+    (answer,) = measurer.run([Mend(Ref(location), "coco", frozenset(images))])
     if answer.problem:
         raise LabelcheckError(f"cannot filter {location}: {answer.problem.message}")
     for member, stated in answer.dropped:

@@ -8,7 +8,6 @@ from typing import Any
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.new_folder import NewFolder, check_empty
-from labelcheck.files.paths import is_url
 from labelcheck.files.stores import read_anywhere
 from labelcheck.find.nnunet.description import without_cases
 from labelcheck.find.target import Target
@@ -37,7 +36,7 @@ class FixOptions:
         return self.invalid_to_ignore or self.threshold is not None
 
     def check(self, target: Target) -> None:
-        if is_url(target.store.root) or target.scope.annotation_file:
+        if not target.store.is_local or target.scope.annotation_file:
             raise LabelcheckError("fix copies local folders; for an info pickle, use `labelcheck quarantine filter`")
         originals = target.originals()
         if self.output in originals or originals.lie_under(self.output):

@@ -9,6 +9,7 @@ from typing import TypeVar
 from labelcheck import phrases
 from labelcheck.errors import BadInput
 from labelcheck.files import textfile
+from labelcheck.files.address import Ref
 from labelcheck.files.originals import Originals
 from labelcheck.files.paths import folder_of, is_url, name_of, slashed
 from labelcheck.files.quarantine import ListedSample, StoredList
@@ -21,7 +22,7 @@ from labelcheck.find.splits.resolving import Cell, Resolver
 from labelcheck.find.tokens import words_in
 from labelcheck.find.words import ROLE
 from labelcheck.formats import PICKLES, split_extension
-from labelcheck.measure.jobs import FilterAnnotations, Written
+from labelcheck.measure.annotation_files import FilterAnnotations
 from labelcheck.measure.measurer import Measurer
 from labelcheck.repair import coco_filtering
 from labelcheck.settings import Settings
@@ -154,9 +155,9 @@ def _filter_coco(stored: StoredList, name: str, location: str) -> Filtered:
 def _filter_pickle(stored: StoredList, location: str) -> Filtered:
     """The pickle is loaded in a worker."""
     tokens = frozenset(sample.id.partition("#")[0] for sample in stored.samples)
-    job = FilterAnnotations(os.fsencode(location), "image", _FOR_LARGE_FILES.max_pixels, tokens)
+    job = FilterAnnotations(Ref(location), tokens)
     with Measurer(_FOR_LARGE_FILES) as measurer:
-        (written,) = measurer.run([job], Written)
+        (written,) = measurer.run([job])
     if written.problem:
         raise BadInput(f"cannot filter {location}: {written.problem.message}")
     return Filtered(written.content, written.dropped, written.kept)

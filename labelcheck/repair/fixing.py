@@ -12,13 +12,13 @@ from labelcheck.files.quarantine import DEFAULT_NAME
 from labelcheck.find.target import Target
 from labelcheck.formats import TEXTS, split_extension
 from labelcheck.formats.table import companions_of
-from labelcheck.measure.jobs import Rewrite, Written, locate
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Sample
 from labelcheck.pipeline import Progress, no_progress, scan_target, target_of
 from labelcheck.repair.copies import LEFT_OUT_NAME, Copy, FixOptions, describe, rewritten_lists
 from labelcheck.repair.copy_config import void_value
+from labelcheck.repair.rewriting import Rewrite, Written
 from labelcheck.repair.shape_fixing import copy_shapes
 from labelcheck.report.result import Report
 from labelcheck.sampling import spread
@@ -68,7 +68,7 @@ def write_copy(target: Target, report: Report, options: FixOptions, measurer: Me
     _require_information(samples, report, options, measurer)
     others = _other_files(target, report, copy)
     with filling(options.output) as folder:
-        answers = measurer.run(_jobs(samples, report, options), Written)
+        answers = measurer.run(_jobs(samples, report, options))
         _write_samples(progress(samples, "writing"), answers, others, report, options, folder, copy)
         if len(copy.left_out) == len(report.dataset.samples):
             return copy
@@ -94,11 +94,11 @@ def _require_information(samples: Sequence[Sample], report: Report, options: Fix
     if not options.is_lossy:
         return
     tried = spread(samples, _TRIED)
-    answers = [each for each in measurer.run(_jobs(tried, report, options), Written) if not each.problem]
+    answers = [each for each in measurer.run(_jobs(tried, report, options)) if not each.problem]
     blanked = sum(each.kept < 2 and each.dropped > 0 for each in answers)
     is_blank = all(each.kept < 2 for each in answers)
     if is_blank and len(tried) < len(samples):  # Foreground may be rare.
-        is_blank = all(each.kept < 2 for each in measurer.run(_jobs(samples, report, options), Written))
+        is_blank = all(each.kept < 2 for each in measurer.run(_jobs(samples, report, options)))
     erased = sum(each.is_erased for each in answers)
     if len(answers) > 1 and (is_blank or 2 * max(blanked, erased) > len(answers)):
         flag = "--invalid-to-ignore" if blanked > erased else "--threshold"
@@ -189,11 +189,10 @@ def _may_mend(sample: Sample, errors: Iterable[Finding], options: FixOptions) ->
 def _jobs(samples: Iterable[Sample], report: Report, options: FixOptions) -> Iterator[Rewrite]:
     settings = report.settings
     for sample, path in ((each, path) for each in samples for path in each.label_files):
-        first, *more = (locate(report.dataset.store, ref) for ref in sample.labels if ref.path == path)
+        first, *more = (report.dataset.store.resolve(ref) for ref in sample.labels if ref.path == path)
         yield Rewrite(
             first,
             settings.view,
-            settings.max_pixels,
             settings.loader_for(path),
             void_value(settings),
             options.invalid_to_ignore,

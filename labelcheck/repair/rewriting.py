@@ -4,40 +4,67 @@ import io
 from typing import BinaryIO
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 from PIL import Image
 
 from labelcheck import phrases
+from labelcheck.files.address import Ref
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Array, Budget, Refusal
+from labelcheck.formats.raster import Array
 from labelcheck.formats.reading import identify, open_raster
-from labelcheck.measure.jobs import Rewrite, Written
+from labelcheck.formats.refusals import Budget, Refusal
 from labelcheck.measure.pixel_fates import Seen, see_pixels
-from labelcheck.model.facts import Facts, Number
+from labelcheck.measure.workers.jobs import FileJob
+from labelcheck.model.facts import Facts, Number, Problem, View
 from labelcheck.model.flat_greys import flat_greys
-from labelcheck.model.loader import Fate, is_gray
+from labelcheck.model.loader import Fate, Loader, is_gray
 
 _FAINT = 8
 """A value so many times below a threshold is no dark shade of its scale."""
 _FEW_IDS = 16
 
 
-def rewrite(job: Rewrite, budget: Budget) -> Written:
-    with open_file(job.path) as file:
-        written = _rewrite_one(file, job.path, job, budget)
-    for path in job.more:
-        again = _rewrite_one(io.BytesIO(written.content), path, job, budget)
-        written = replace(
-            again,
-            dropped=written.dropped + again.dropped,
-            kept=max(written.kept, again.kept),
-            is_erased=written.is_erased or again.is_erased,
-        )
-    return written
+class Written(Struct, frozen=True, array_like=True):
+    problem: Problem | None = None
+    dropped: int = 0
+    """Pixels that were set to the void value."""
+    kept: int = 0
+    extension: str = ""
+    content: bytes = b""
+    """Workers write no files."""
+    is_erased: bool = False
+    """The threshold is far above the label's foreground, which it turns into background."""
 
 
-def _rewrite_one(file: BinaryIO, path: bytes, job: Rewrite, budget: Budget) -> Written:
-    raster = open_raster(opened := identify(file, path, job.view, budget))
+class Rewrite(FileJob, frozen=True):
+    """Encode a label as the loss sees it."""
+
+    view: View
+    loader: Loader
+    void: int
+    """What negative ignored ids become, and on request invalid values."""
+    invalid_to_void: bool
+    threshold: float | None
+    more: tuple[Ref, ...] = ()
+    """Further labels in the same file."""
+
+    def run(self, budget: Budget) -> Written:
+        with open_file(self.file.path) as file:
+            written = _rewrite_one(file, self.file, self, budget)
+        for ref in self.more:
+            again = _rewrite_one(io.BytesIO(written.content), ref, self, budget)
+            written = replace(
+                again,
+                dropped=written.dropped + again.dropped,
+                kept=max(written.kept, again.kept),
+                is_erased=written.is_erased or again.is_erased,
+            )
+        return written
+
+
+def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Written:
+    raster = open_raster(opened := identify(file, ref, job.view, budget))
     seen, facts = see_pixels(raster, job.loader), raster.facts
     if seen.places.shape != facts.shape:
         raise _unfit("it holds several planes, of which a plain label could keep only one")

@@ -10,16 +10,17 @@ from functools import cached_property
 from pathlib import Path
 
 from labelcheck.errors import LabelcheckError
+from labelcheck.files.address import Ref
 from labelcheck.files.new_folder import filling
 from labelcheck.files.quarantine import DEFAULT_NAME
 from labelcheck.find.listing import files_of
 from labelcheck.find.shapes.yolo_description import is_description
 from labelcheck.find.target import Target
-from labelcheck.measure.jobs import Mend, Mended, Mending
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.findings import Finding
-from labelcheck.model.samples import Ref, Sample
+from labelcheck.model.samples import Sample
 from labelcheck.repair.copies import LEFT_OUT_NAME, Copy, FixOptions, describe, rewritten_lists
+from labelcheck.repair.shape_mending import Mend, Mended, Mending
 from labelcheck.report.result import Report
 
 log = logging.getLogger("labelcheck")
@@ -158,10 +159,10 @@ class Repairs:
                     elif ref in self._plans:
                         plans[ref.path][ref.member or ""] = self._plans[ref]
         jobs = (
-            Mend(os.fsencode(dataset.store.locate(path)), form, 0, frozenset(dropped[path]), plans[path], True)
+            Mend(dataset.store.resolve(Ref(path)), form, frozenset(dropped[path]), plans[path], True)
             for path, form in forms.items()
         )
-        for path, answer in zip(forms, self.measurer.run(jobs, Mended), strict=True):
+        for path, answer in zip(forms, self.measurer.run(jobs), strict=True):
             if answer.problem:  # The scan has just read it.
                 raise LabelcheckError(f"cannot rewrite {path}: {answer.problem.message}")
             yield path, answer

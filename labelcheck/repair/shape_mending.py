@@ -9,32 +9,66 @@ from io import BytesIO
 from itertools import count
 from typing import Any
 
+from msgspec import Struct, field
+
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Budget
+from labelcheck.formats.refusals import Budget
 from labelcheck.formats.shapes import SHAPE_FORMATS, coco, shapes_of
 from labelcheck.formats.shapes.coco import Id, id_of, member_of
 from labelcheck.formats.shapes.documents import JsonObject, numbers, parse, read_whole
 from labelcheck.formats.shapes.editing import DROP, edited
-from labelcheck.measure.jobs import Mend, Mended, Mending
-from labelcheck.model.shapes import SLACK, Shape
+from labelcheck.measure.workers.jobs import FileJob
+from labelcheck.model.facts import Problem
+from labelcheck.model.shapes import SLACK, Form, Shape
 
 _MOST_OVERSHOOT = 0.1
 """Of the image's side. A shape that lies further out was not drawn on this image, and clipping would hide that."""
 _SIDE = re.compile(rb"(<([xy])(?:min|max)>\s*)([^<\s]+)")
 
 
-def mend(job: Mend, budget: Budget) -> Mended:
-    with open_file(job.path) as file:
-        data = read_whole(file, coco.MOST_BYTES)
-    if job.view == "coco":
-        return _Coco(job, JsonObject(data)).mended()
-    (plan,) = job.plans.values()
-    reader = import_module(f"labelcheck.formats.shapes.{SHAPE_FORMATS[job.view].module}")
-    if plan.resize and not _is_slip((drawn := reader.read(BytesIO(data))).size, plan.size, drawn.shapes):
-        return Mended(refused=tuple(job.plans))
-    clipper = _Clipper(plan, least=1 if job.view == "voc" else 0)
-    content = {"voc": _voc, "labelme": _labelme}.get(job.view, _yolo)(data, plan, clipper)
-    return Mended(content=content, clipped=clipper.count)
+class Mending(Struct, frozen=True, array_like=True):
+    """What may be mended in the shapes of one image."""
+
+    size: tuple[int, ...]
+    """Its real height and width."""
+    resize: bool
+    clip: bool
+    spans: bytes
+
+
+class Mended(Struct, frozen=True, array_like=True):
+    problem: Problem | None = None
+    content: bytes = b""
+    kept: int = 0
+    dropped: tuple[tuple[str, bytes], ...] = ()
+    """The member and the file name of each image that was left out."""
+    clipped: int = 0
+    renumbered: int = 0
+    refused: tuple[str, ...] = ()
+    """The plans that are not safe. If there are any, the content is of no use."""
+
+
+class Mend(FileJob, frozen=True):
+    """Copy a file of shapes."""
+
+    view: Form
+    dropped: frozenset[str]
+    """The images to leave out of a file that lists many, by their members."""
+    plans: dict[str, Mending] = field(default_factory=dict)
+    renumber: bool = False
+
+    def run(self, budget: Budget) -> Mended:
+        with open_file(self.file.path) as file:
+            data = read_whole(file, coco.MOST_BYTES)
+        if self.view == "coco":
+            return _Coco(self, JsonObject(data)).mended()
+        (plan,) = self.plans.values()
+        reader = import_module(f"labelcheck.formats.shapes.{SHAPE_FORMATS[self.view].module}")
+        if plan.resize and not _is_slip((drawn := reader.read(BytesIO(data))).size, plan.size, drawn.shapes):
+            return Mended(refused=tuple(self.plans))
+        clipper = _Clipper(plan, least=1 if self.view == "voc" else 0)
+        content = {"voc": _voc, "labelme": _labelme}.get(self.view, _yolo)(data, plan, clipper)
+        return Mended(content=content, clipped=clipper.count)
 
 
 def _is_slip(declared: Sequence[float], size: tuple[int, ...], shapes: Iterable[Shape]) -> bool:

@@ -8,34 +8,43 @@ from PIL import Image
 
 from labelcheck.formats.decoders import pillow_open, pillow_unlimited
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Array, Budget, corrupt
+from labelcheck.formats.raster import Array
 from labelcheck.formats.reading import identify
-from labelcheck.measure.jobs import DrawDamaged, Drawing
+from labelcheck.formats.refusals import Budget, corrupt
+from labelcheck.measure.workers.jobs import FileJob
+from labelcheck.model.drawings import Drawing
+from labelcheck.model.facts import View
 from labelcheck.report import layers
 
 _GREY_MODES = ("L", "P", "I", "I;16")
 
 
-def draw(job: DrawDamaged, budget: Budget) -> Drawing:
-    with open_file(job.path) as file:
-        format, data = identify(file, job.path, job.view, budget).format, file.read()
-    # Decoded twice, onto black and onto white: what the decoder never reached is what differs.
-    picture, again = (_decoded_onto(fill, data, format, budget) for fill in ("black", "white"))
-    is_missing = (np.atleast_3d(np.asarray(picture)) != np.atleast_3d(np.asarray(again))).any(axis=2)
-    if is_missing.all():
-        raise corrupt("nothing of it decodes")
+class DrawDamaged(FileJob, frozen=True):
+    """Paint as much of a damaged file as decodes."""
 
-    role = "image" if job.view == "image" else "label"
-    if role == "label" and picture.mode in _GREY_MODES:
-        picture = Image.fromarray(_colored(np.asarray(picture)))
-    size = layers.scaled(picture.size, job.side / max(picture.size))
-    shown = picture.convert("RGB").resize(size, None if role == "image" else Image.Resampling.NEAREST)
-    if not is_missing.any():
-        caption = f"The damaged {role}, as Pillow decodes it. Parts of it may be wrong."
-        return replace(layers.stacked(shown), caption=caption)
-    row = int(is_missing.any(axis=1).argmax())
-    caption = f"The damaged {role}. Decoding stops in row {row:,} of {picture.height:,}; the rest is marked."
-    return replace(layers.stacked(shown, None, layers.marks_on(is_missing, size)), caption=caption)
+    view: View
+    side: int
+
+    def run(self, budget: Budget) -> Drawing:
+        with open_file(self.file.path) as file:
+            format, data = identify(file, self.file, self.view, budget).format, file.read()
+        # Decoded twice, onto black and onto white: what the decoder never reached is what differs.
+        picture, again = (_decoded_onto(fill, data, format, budget) for fill in ("black", "white"))
+        is_missing = (np.atleast_3d(np.asarray(picture)) != np.atleast_3d(np.asarray(again))).any(axis=2)
+        if is_missing.all():
+            raise corrupt("nothing of it decodes")
+
+        role = "image" if self.view == "image" else "label"
+        if role == "label" and picture.mode in _GREY_MODES:
+            picture = Image.fromarray(_colored(np.asarray(picture)))
+        size = layers.scaled(picture.size, self.side / max(picture.size))
+        shown = picture.convert("RGB").resize(size, None if role == "image" else Image.Resampling.NEAREST)
+        if not is_missing.any():
+            caption = f"The damaged {role}, as Pillow decodes it. Parts of it may be wrong."
+            return replace(layers.stacked(shown), caption=caption)
+        row = int(is_missing.any(axis=1).argmax())
+        caption = f"The damaged {role}. Decoding stops in row {row:,} of {picture.height:,}; the rest is marked."
+        return replace(layers.stacked(shown, None, layers.marks_on(is_missing, size)), caption=caption)
 
 
 def _decoded_onto(fill: str, data: bytes, format: str, budget: Budget) -> Image.Image:

@@ -5,14 +5,18 @@ from msgspec.structs import replace
 from PIL import Image
 
 from labelcheck import phrases
+from labelcheck.files.address import Ref
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Array, Budget, Raster, corrupt
+from labelcheck.formats.raster import Array, Raster
 from labelcheck.formats.reading import identify, open_raster
+from labelcheck.formats.refusals import Budget, corrupt
 from labelcheck.measure.deep.moves import moved
-from labelcheck.measure.jobs import Draw, Drawing, Swatch
 from labelcheck.measure.pixel_fates import see_pixels
-from labelcheck.model.facts import Number
-from labelcheck.model.loader import HARMLESS, Fate
+from labelcheck.measure.workers.jobs import FileJob
+from labelcheck.model.drawings import Drawing, Swatch
+from labelcheck.model.facts import Number, View
+from labelcheck.model.fits import Move
+from labelcheck.model.loader import HARMLESS, Fate, Loader
 from labelcheck.report import layers
 
 _IGNORED = (235, 235, 235)
@@ -22,49 +26,67 @@ _SMALL_SHARE = 0.02
 _LEGEND_ENTRIES = 40
 
 
-def draw(job: Draw, budget: Budget) -> Drawing:
-    if not job.path:
-        if not (photo := layers.read_photo(job.photo, budget)):
+class DrawPhoto(FileJob, frozen=True):
+    side: int
+
+    def run(self, budget: Budget) -> Drawing:
+        if not (photo := layers.read_photo(self.file, budget)):
             raise corrupt("the image cannot be read")
-        return layers.stacked(photo.resize(layers.scaled(photo.size, job.side / max(photo.size))))
-    with open_file(job.path) as file:
-        raster = open_raster(identify(file, job.path, job.view, budget))
-        places, _, seen, fates, divisor = see_pixels(raster, job.loader)
-    white = 0 if job.loader.has_ids else divisor
-    colors = np.array([_color(value, fate, white) for value, fate in zip(seen, fates, strict=True)], np.uint8)
-    is_bad = np.array([fate not in HARMLESS for fate in fates])
+        return layers.stacked(photo.resize(layers.scaled(photo.size, self.side / max(photo.size))))
 
-    planes = _planes(places, raster)
-    index = _telling_plane(planes, is_bad)
-    plane, is_volume = planes[index], len(raster.facts.shape) > 2
-    under = len(planes) - 1 - index if job.move and job.move.reverse_slices else index
-    photo = layers.read_photo(job.photo, budget, under if is_volume else None)
-    if job.move and photo:
-        plane = layers.resampled(moved(plane, job.move), photo.size)
-    marked = is_bad[plane] | _on_slopes(plane) | _on_slopes(plane.T).T if job.marks_seams else is_bad[plane]
 
-    scale = job.side / max(*plane.shape, *(photo.size if photo else ()))
-    size = layers.scaled((plane.shape[1], plane.shape[0]), scale)
-    drawing = layers.stacked(
-        photo and photo.resize(layers.scaled(photo.size, scale)),
-        Image.fromarray(colors[layers.resampled(plane, size)]),
-        layers.marks_on(marked, size, rings=not job.marks_seams) if marked.any() else None,
-    )
-    pixels = np.bincount(places.ravel(), minlength=len(seen))
-    legend, values = _legend(seen, colors, pixels, is_bad), len(set(seen))
-    remarks = []
-    if len(planes) > 1:
-        remarks.append(f"{'Slice' if is_volume else 'Channel'} {index} of 0-{len(planes) - 1}.")
-    if photo and photo.size[::-1] != plane.shape:
-        remarks.append(f"A label of {phrases.size(plane.shape)} on an image of {phrases.size(photo.size[::-1])}.")
-    if job.loader.has_ids and len(legend) < values:
-        remarks.append(f"The legend names {len(legend)} of {values:,} values.")
-    return replace(
-        drawing,
-        zoom=_zoom(plane, colors, marked) if job.marks_seams or 0 < marked.mean() < _SMALL_SHARE else b"",
-        legend=legend,
-        caption=" ".join(remarks),
-    )
+class Draw(FileJob, frozen=True):
+    """Paint a label over its photo."""
+
+    view: View
+    loader: Loader
+    photo: Ref | None
+    side: int
+    """The longer side of the picture, in pixels."""
+    marks_seams: bool = False
+    """Also mark the false ids that a smooth resize leaves along borders."""
+    move: Move | None = None
+    """Move the label so, and stretch it over the photo, as `--deep` does to compare them."""
+
+    def run(self, budget: Budget) -> Drawing:
+        with open_file(self.file.path) as file:
+            raster = open_raster(identify(file, self.file, self.view, budget))
+            places, _, seen, fates, divisor = see_pixels(raster, self.loader)
+        white = 0 if self.loader.has_ids else divisor
+        colors = np.array([_color(value, fate, white) for value, fate in zip(seen, fates, strict=True)], np.uint8)
+        is_bad = np.array([fate not in HARMLESS for fate in fates])
+
+        planes = _planes(places, raster)
+        index = _telling_plane(planes, is_bad)
+        plane, is_volume = planes[index], len(raster.facts.shape) > 2
+        under = len(planes) - 1 - index if self.move and self.move.reverse_slices else index
+        photo = layers.read_photo(self.photo, budget, under if is_volume else None)
+        if self.move and photo:
+            plane = layers.resampled(moved(plane, self.move), photo.size)
+        marked = is_bad[plane] | _on_slopes(plane) | _on_slopes(plane.T).T if self.marks_seams else is_bad[plane]
+
+        scale = self.side / max(*plane.shape, *(photo.size if photo else ()))
+        size = layers.scaled((plane.shape[1], plane.shape[0]), scale)
+        drawing = layers.stacked(
+            photo and photo.resize(layers.scaled(photo.size, scale)),
+            Image.fromarray(colors[layers.resampled(plane, size)]),
+            layers.marks_on(marked, size, rings=not self.marks_seams) if marked.any() else None,
+        )
+        pixels = np.bincount(places.ravel(), minlength=len(seen))
+        legend, values = _legend(seen, colors, pixels, is_bad), len(set(seen))
+        remarks = []
+        if len(planes) > 1:
+            remarks.append(f"{'Slice' if is_volume else 'Channel'} {index} of 0-{len(planes) - 1}.")
+        if photo and photo.size[::-1] != plane.shape:
+            remarks.append(f"A label of {phrases.size(plane.shape)} on an image of {phrases.size(photo.size[::-1])}.")
+        if self.loader.has_ids and len(legend) < values:
+            remarks.append(f"The legend names {len(legend)} of {values:,} values.")
+        return replace(
+            drawing,
+            zoom=_zoom(plane, colors, marked) if self.marks_seams or 0 < marked.mean() < _SMALL_SHARE else b"",
+            legend=legend,
+            caption=" ".join(remarks),
+        )
 
 
 def _color(value: Number | None, fate: Fate, white: float) -> tuple[int, ...]:

@@ -2,18 +2,20 @@
 
 import io
 import math
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from labelcheck import phrases
+from labelcheck.files.address import Ref
+from labelcheck.files.paths import absolute
 from labelcheck.files.writing import Kind
-from labelcheck.measure.jobs import DrawDamaged, Drawing
 from labelcheck.measure.measurer import Measurer
+from labelcheck.model.drawings import Drawing
 from labelcheck.model.facts import Facts
 from labelcheck.model.loader import is_gray
+from labelcheck.report.damage import DrawDamaged
 from labelcheck.report.page_classes import share_text
 from labelcheck.report.pictures import Subject
 from labelcheck.report.result import Report
@@ -60,15 +62,15 @@ class LabelView:
 def draw_shapes(report: Report, measurer: Measurer) -> tuple[Drawing, list[str]]:
     """The report's one sample, and the lines of its legend."""
     (picture,) = shapes_on_photo(Subject(report, report.dataset.samples[0], report.findings, _SIDE, {}))
-    (drawing,) = measurer.run([picture.job], Drawing)
+    (drawing,) = measurer.run([picture.job])
     names = {str(value): name for value, name in report.settings.names.items()}
     return drawing, [f"{swatch.value} {names.get(swatch.value, '')}".strip() for swatch in drawing.legend]
 
 
 def draw_damaged(file: str, settings: Settings) -> Drawing:
     with Measurer(settings) as measurer:
-        job = DrawDamaged(os.fsencode(os.path.abspath(file)), "ids", settings.max_pixels, _SIDE)
-        (drawing,) = measurer.run([job], Drawing)
+        job = DrawDamaged(Ref(absolute(file)), "ids", _SIDE)
+        (drawing,) = measurer.run([job])
     return drawing
 
 

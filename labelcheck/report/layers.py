@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
+from labelcheck.files.address import Ref
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Array, Budget, Refusal
+from labelcheck.formats.raster import Array
 from labelcheck.formats.reading import identify, open_raster
-from labelcheck.measure.jobs import Drawing
+from labelcheck.formats.refusals import Budget, Refusal
+from labelcheck.model.drawings import Drawing
 
 Size = tuple[int, int]
 """Width and height."""
@@ -29,13 +31,13 @@ def class_color(number: int) -> tuple[int, ...]:
     return tuple(round(part * (1 - 0.17 * (turn % 4))) for part in _COLORS[3 * place : 3 * place + 3])
 
 
-def read_photo(path: bytes, budget: Budget, plane: int | None = None) -> Image.Image | None:
+def read_photo(ref: Ref | None, budget: Budget, plane: int | None = None) -> Image.Image | None:
     """None if it cannot be read. Of a volume, it gives the slice `plane`, or else the middle one."""
-    if not path:
+    if not ref:
         return None
     try:
-        with open_file(path) as file:
-            raster = open_raster(identify(file, path, "ids", budget))
+        with open_file(ref.path) as file:
+            raster = open_raster(identify(file, ref, "ids", budget))
             pixels = raster.whole()
     except (Refusal, OSError):
         return None

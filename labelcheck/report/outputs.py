@@ -4,21 +4,19 @@ import logging
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.originals import Originals
 from labelcheck.files.quarantine import DEFAULT_NAME, read_list, root_of
 from labelcheck.files.receipts import ReceiptedList
 from labelcheck.files.writing import Kind, check_folder, check_target, write
+from labelcheck.measure.measurer import Measurer
 from labelcheck.phrases import listing
 from labelcheck.report.json_text import list_json
 from labelcheck.report.keep_lists import keep_lists
 from labelcheck.report.result import Report
-
-if TYPE_CHECKING:
-    from labelcheck.report.page_cards import Draws
 
 log = logging.getLogger("labelcheck")
 
@@ -50,7 +48,7 @@ class Outputs:
         if self.keep_lists:
             check_folder(Path(self.keep_lists), f"cannot write in {self.keep_lists}")
 
-    def write(self, report: Report, originals: Callable[[], Originals], draw: "Draws | None" = None) -> list[str]:
+    def write(self, report: Report, originals: Callable[[], Originals], measurer: Measurer | None = None) -> list[str]:
         """Returns what to tell the user."""
         written = []
         if self.quarantine:
@@ -62,7 +60,7 @@ class Outputs:
             _write_keep_lists(report, originals(), Path(self.keep_lists))
             written.append(f"Keep-lists: {self.keep_lists}")
         if self.html:
-            write_page(report, self.html, draw)
+            write_page(report, self.html, measurer)
             written.append(f"Page: {self.html}")
         return written
 
@@ -71,9 +69,11 @@ def write_list(report: Report, path: str) -> None:
     write(path, list_json(report), _LIST)
 
 
-def write_page(report: Report, path: str, draw: "Draws | None" = None) -> None:
+def write_page(report: Report, path: str, measurer: Measurer | None = None) -> None:
     from labelcheck.report import page
+    from labelcheck.report.page_cards import draw_files
 
+    draw = partial(draw_files, report, measurer) if measurer else None
     write(path, [page.render(report, draw).encode(errors="backslashreplace")], _PAGE)
 
 

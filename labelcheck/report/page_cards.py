@@ -7,8 +7,8 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from labelcheck.measure.jobs import Drawing
 from labelcheck.measure.measurer import Measurer
+from labelcheck.model.drawings import Drawing
 from labelcheck.model.findings import SEVERITIES, Finding, split_order
 from labelcheck.model.samples import Sample
 from labelcheck.report import summary
@@ -80,7 +80,7 @@ def draw_files(report: Report, measurer: Measurer, cards: Sequence[Card]) -> Ite
     subjects = (Subject(report, card.sample, card.findings, side, owners) for card in cards)
     plans = () if report.is_of_loader else PLANS  # Its findings are about tensors, which the files would not show.
     planned = [[picture for plan in plans for picture in plan(subject)] for subject in subjects]
-    answers = measurer.run((picture.job for pictures in planned for picture in pictures), Drawing)
+    answers = measurer.run(picture.job for pictures in planned for picture in pictures)
     for pictures in planned:
         drawn = zip(pictures, islice(answers, len(pictures)), strict=True)
         yield [replace(d, caption=f"{picture.caption} {d.caption}".strip()) for picture, d in drawn if not d.problem]

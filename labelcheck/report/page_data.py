@@ -12,7 +12,6 @@ from itertools import islice
 from typing import Any
 
 from labelcheck.files.originals import reached_by
-from labelcheck.files.paths import is_url
 from labelcheck.files.quarantine import DEFAULT_NAME
 from labelcheck.model.findings import SEVERITIES, Finding
 from labelcheck.model.samples import Dataset, Sample
@@ -71,6 +70,6 @@ def _sharing(dataset: Dataset, samples: Sequence[Sample]) -> dict[str, object]:
     """With this, the script does what `listed_samples` does, for any choice among `samples`."""
     ids, files = {sample.id for sample in samples}, {path for sample in samples for path in sample.files}
     others = {path for sample in dataset.samples if sample.id not in ids for path in sample.files}
-    reached = {} if is_url(dataset.root) else reached_by(dataset.root, others | files, files)
+    reached = {} if not dataset.store.is_local else reached_by(dataset.root, others | files, files)
     links = {path: ways for path, found in reached.items() if (ways := [way for way in found if way != path])}
     return {"needed": sorted(others & files.union(*links.values())), "links": sorted(links.items())}

@@ -4,12 +4,16 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from labelcheck.files.address import Ref
 from labelcheck.formats import is_picture
-from labelcheck.measure.jobs import AnyJob, Draw, DrawDamaged, locate
+from labelcheck.measure.workers.jobs import Job
+from labelcheck.model.drawings import Drawing
 from labelcheck.model.facts import View
 from labelcheck.model.findings import Finding
 from labelcheck.model.fits import Move
-from labelcheck.model.samples import Ref, Sample
+from labelcheck.model.samples import Sample
+from labelcheck.report.damage import DrawDamaged
+from labelcheck.report.drawing import Draw, DrawPhoto
 from labelcheck.report.result import Report
 
 _UNREAD_RULES = ("corrupt-file", "unreadable-file", "not-fetched", "too-large")
@@ -17,8 +21,8 @@ _MOST_OF_A_KIND = 2
 
 
 class Picture(NamedTuple):
-    job: AnyJob
-    """A worker answers it with a `Drawing`. If that has a problem, the picture is left out."""
+    job: Job[Drawing]
+    """If its answer has a problem, the picture is left out."""
     caption: str = ""
     """Stands before the drawing's own caption."""
 
@@ -37,9 +41,8 @@ class Subject:
     move: Move | None = None
     """What is done to the label before it is drawn."""
 
-    def locate(self, ref: Ref | None) -> bytes:
-        """As a job names it."""
-        return locate(self.report.dataset.store, ref) if ref else b""
+    def resolve(self, ref: Ref) -> Ref:
+        return self.report.dataset.store.resolve(ref)
 
     @property
     def label(self) -> Ref | None:
@@ -62,11 +65,6 @@ class Subject:
         whole = (ref for ref in refs if is_picture(ref.path) and not ref.form and ref not in self.unread)
         return min(whole, key=lambda ref: (ref.path, ref.member) not in named, default=None)
 
-    def draw(self, label: Ref | None, photo: Ref | None, *, marks_seams: bool = False) -> Draw:
-        settings = self.report.settings
-        loader, options = settings.loader_for(label.path if label else ""), (self.side, marks_seams, self.move)
-        return Draw(self.locate(label), settings.view, settings.max_pixels, loader, self.locate(photo), *options)
-
 
 Plan = Callable[[Subject], Iterator[Picture]]
 
@@ -74,7 +72,7 @@ Plan = Callable[[Subject], Iterator[Picture]]
 def damaged_files(subject: Subject) -> Iterator[Picture]:
     for ref in subject.unread[:_MOST_OF_A_KIND]:
         view: View = "ids" if ref in subject.sample.labels else "image"
-        yield Picture(DrawDamaged(subject.locate(ref), view, subject.report.settings.max_pixels, subject.side))
+        yield Picture(DrawDamaged(subject.resolve(ref), view, subject.side))
 
 
 def label_over_photo(subject: Subject) -> Iterator[Picture]:
@@ -82,7 +80,14 @@ def label_over_photo(subject: Subject) -> Iterator[Picture]:
     if label or (photo and not any(ref.form for ref in subject.sample.labels)):
         has_seams = any(f.rule == "interpolated-label" for f in subject.findings)
         caption = f"The {'label' if label else 'image'}, which can be read." if subject.unread else ""
-        yield Picture(subject.draw(label, photo, marks_seams=has_seams), caption)
+        settings, side = subject.report.settings, subject.side
+        if label:
+            loader, under = settings.loader_for(label.path), photo and subject.resolve(photo)
+            yield Picture(
+                Draw(subject.resolve(label), settings.view, loader, under, side, has_seams, subject.move), caption
+            )
+        elif photo:
+            yield Picture(DrawPhoto(subject.resolve(photo), side), caption)
 
 
 def related_samples(plans: tuple[Plan, ...], subject: Subject) -> Iterator[Picture]:

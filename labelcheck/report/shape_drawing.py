@@ -9,13 +9,16 @@ import numpy as np
 from msgspec.structs import replace
 from PIL import Image, ImageDraw, ImageOps
 
+from labelcheck.files.address import Ref
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Budget, Refusal
+from labelcheck.formats.refusals import Budget, Refusal
 from labelcheck.formats.shapes import shapes_of
 from labelcheck.measure.deep.moves import moved
-from labelcheck.measure.jobs import Drawing, DrawShapes, Swatch
+from labelcheck.measure.workers.jobs import FileJob
+from labelcheck.model.drawings import Drawing, Swatch
 from labelcheck.model.facts import UNSUPPORTED
-from labelcheck.model.shapes import Shape
+from labelcheck.model.fits import Move
+from labelcheck.model.shapes import Form, Shape
 from labelcheck.phrases import listing
 from labelcheck.report import layers
 
@@ -27,40 +30,57 @@ _SMALL = 12
 """A bad shape of fewer pixels across gets a ring, so that it can be found."""
 
 
-def draw_shapes(job: DrawShapes, budget: Budget) -> Drawing:
-    photo = _photo(job, budget)
-    size = photo.size[::-1] if photo else _BLANK_SIZE
-    shapes: list[Shape] = []
-    with suppress(Refusal, OSError), open_file(job.path) as file:  # A file that does not parse leaves the photo.
-        shapes += shapes_of(job.view, file, job.spans, size)
-    if not (photo or shapes):
-        raise Refusal(UNSUPPORTED, "there is neither a photo nor a shape to draw")
-    if not (photo or job.view.startswith("yolo")):  # A canvas that holds the shapes.
-        values = [value for shape in shapes for path in (*shape.parts, shape.box or ()) for value in path]
-        size = (math.ceil(max([1, *filter(math.isfinite, values)]) * 1.05),) * 2
-    scale = job.side / max(size)
-    frame = max(1, round(size[1] * scale)), max(1, round(size[0] * scale))
-    areas, marks = Image.new("RGBA", frame), Image.new("RGBA", frame)
-    marked = [shape.member for shape in shapes if shape.member in job.bad]
-    for shape in sorted(shapes, key=lambda shape: shape.member in job.bad)[-_MOST_SHAPES:]:
-        is_bad = shape.member in job.bad
-        color = layers.ALARM if is_bad else _color(shape.label)
-        if shape.runs and sum(shape.runs) == math.prod(size):
-            areas.paste((*color, 255), mask=_mask(shape.runs, size, frame))
-        _outline(ImageDraw.Draw(areas), ImageDraw.Draw(marks), shape, scale, frame, color, is_bad=is_bad)
-    if move := job.move:
-        areas, marks = (Image.fromarray(moved(np.asarray(layer), move)).resize(frame) for layer in (areas, marks))
-    drawing = layers.stacked(photo and photo.resize(frame), areas, marks)
-    drawn = {shape.label for shape in shapes if shape.member not in job.bad}
-    labels = sorted(drawn, key=lambda label: (isinstance(label, str), label))[:_LEGEND_ENTRIES]
-    legend = tuple(Swatch(str(label), "#" + bytes(_color(label)).hex(), 0, is_valid=True) for label in labels)
-    return replace(drawing, legend=legend, caption=f"Marked: {listing(marked, 3)}." if marked else "")
+class DrawShapes(FileJob, frozen=True):
+    """Draw a label of polygons and boxes on its photo."""
+
+    view: Form
+    photo: Ref | None
+    side: int
+    bad: frozenset[str]
+    """The members to mark."""
+    turns: bool
+    """Whether the loader applies the photo's EXIF rotation."""
+    move: Move | None = None
+
+    def run(self, budget: Budget) -> Drawing:
+        photo = _photo(self, budget)
+        size = photo.size[::-1] if photo else _BLANK_SIZE
+        shapes: list[Shape] = []
+        with (
+            suppress(Refusal, OSError),
+            open_file(self.file.path) as file,
+        ):  # A file that does not parse leaves the photo.
+            shapes += shapes_of(self.view, file, self.file.spans, size)
+        if not (photo or shapes):
+            raise Refusal(UNSUPPORTED, "there is neither a photo nor a shape to draw")
+        if not (photo or self.view.startswith("yolo")):  # A canvas that holds the shapes.
+            values = [value for shape in shapes for path in (*shape.parts, shape.box or ()) for value in path]
+            size = (math.ceil(max([1, *filter(math.isfinite, values)]) * 1.05),) * 2
+        scale = self.side / max(size)
+        frame = max(1, round(size[1] * scale)), max(1, round(size[0] * scale))
+        areas, marks = Image.new("RGBA", frame), Image.new("RGBA", frame)
+        marked = [shape.member for shape in shapes if shape.member in self.bad]
+        for shape in sorted(shapes, key=lambda shape: shape.member in self.bad)[-_MOST_SHAPES:]:
+            is_bad = shape.member in self.bad
+            color = layers.ALARM if is_bad else _color(shape.label)
+            if shape.runs and sum(shape.runs) == math.prod(size):
+                areas.paste((*color, 255), mask=_mask(shape.runs, size, frame))
+            _outline(ImageDraw.Draw(areas), ImageDraw.Draw(marks), shape, scale, frame, color, is_bad=is_bad)
+        if move := self.move:
+            areas, marks = (Image.fromarray(moved(np.asarray(layer), move)).resize(frame) for layer in (areas, marks))
+        drawing = layers.stacked(photo and photo.resize(frame), areas, marks)
+        drawn = {shape.label for shape in shapes if shape.member not in self.bad}
+        labels = sorted(drawn, key=lambda label: (isinstance(label, str), label))[:_LEGEND_ENTRIES]
+        legend = tuple(Swatch(str(label), "#" + bytes(_color(label)).hex(), 0, is_valid=True) for label in labels)
+        return replace(drawing, legend=legend, caption=f"Marked: {listing(marked, 3)}." if marked else "")
 
 
 def _photo(job: DrawShapes, budget: Budget) -> Image.Image | None:
     """Turned by its EXIF tag where the loader does that."""
+    if not job.photo:
+        return None
     try:
-        with open_file(job.photo) as file, Image.open(file) as photo:
+        with open_file(job.photo.path) as file, Image.open(file) as photo:
             budget.admit(photo.size[::-1])
             return ((job.turns and ImageOps.exif_transpose(photo)) or photo).convert("RGB")
     except (Refusal, OSError, SyntaxError, ValueError, Image.DecompressionBombError):

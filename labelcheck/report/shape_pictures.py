@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from labelcheck.measure.jobs import DrawShapes
 from labelcheck.report.pictures import Picture, Subject
+from labelcheck.report.shape_drawing import DrawShapes
 
 
 def shapes_on_photo(subject: Subject) -> Iterator[Picture]:
@@ -15,6 +15,6 @@ def shapes_on_photo(subject: Subject) -> Iterator[Picture]:
         own = (finding for finding in findings if finding.path == label.path)
         bad = frozenset(member for finding in own for member in (finding.member, *finding.more_members) if member)
         turns = settings.image_library == "opencv" or label.form.startswith("yolo")
-        place, photo = subject.locate(label), subject.locate(subject.photo)
+        place, photo = subject.resolve(label), subject.photo and subject.resolve(subject.photo)
         options = subject.side, bad, turns, subject.move
-        yield Picture(DrawShapes(place, label.form, settings.max_pixels, label.spans, photo, *options))
+        yield Picture(DrawShapes(place, label.form, photo, *options))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from labelcheck.files.originals import reached_by
-from labelcheck.files.paths import is_url
 from labelcheck.files.quarantine import ListedSample
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset, Sample
@@ -16,7 +15,7 @@ def listed_samples(dataset: Dataset, bad: Sequence[tuple[Sample, list[Finding]]]
     ids = {sample.id for sample, _ in bad}
     good = {path for sample in dataset.samples if sample.id not in ids for path in sample.files}
     files = {path for sample, _ in bad for path in sample.files}
-    linked = reached_by(dataset.root, good, files - good) if good and not is_url(dataset.root) else {}
+    linked = reached_by(dataset.root, good, files - good) if good and dataset.store.is_local else {}
     for sample, errors in bad:
         own = tuple(path for path in sample.files if path not in good)
         shared = tuple(path for path in sample.files if path in good or path in linked)

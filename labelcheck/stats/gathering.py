@@ -9,9 +9,8 @@ from labelcheck import phrases
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.paths import PathLike
 from labelcheck.find.table import discover
-from labelcheck.measure.jobs import Average, locate
 from labelcheck.measure.measurer import Measurer
-from labelcheck.model.moments import ImageMoments
+from labelcheck.measure.moments import Average
 from labelcheck.model.samples import Sample
 from labelcheck.pipeline import Progress, no_progress, settings_for, target_of
 from labelcheck.stats.pixels import PixelTotals
@@ -45,8 +44,8 @@ def gather(
         split, samples = _training_split(dataset.samples)
         pixels, classes, unread = PixelTotals(), ClassTotals(settings), []
 
-        files = (locate(dataset.store, ref) for sample in samples for ref in sample.images)
-        moments = measurer.run((Average(file, "ids", settings.max_pixels) for file in files), ImageMoments)
+        files = (dataset.store.resolve(ref) for sample in samples for ref in sample.images)
+        moments = measurer.run(Average(file) for file in files)
         facts = source.facts((ref, settings.view) for sample in samples for ref in sample.labels)
         for sample in progress(samples, "reading"):
             images, labels = list(islice(moments, len(sample.images))), list(islice(facts, len(sample.labels)))

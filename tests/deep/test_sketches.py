@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from mutants import LIMIT, ROUNDS, is_refused, measured
 from scenes import scene
 
+from labelcheck.files.address import Ref
 from labelcheck.formats import raster
-from labelcheck.formats.raster import Budget, Refusal
+from labelcheck.formats.refusals import Budget, Refusal
 from labelcheck.measure.deep import file_sketches
 from labelcheck.measure.deep.sketching import pixels_of
-from labelcheck.measure.file_facts import measure
 from labelcheck.measure.jobs import Measure
 
 DECODING = runpy.run_path(str(Path(__file__).parents[1] / "formats/test_decoding.py"))
@@ -24,7 +24,7 @@ DECODING = runpy.run_path(str(Path(__file__).parents[1] / "formats/test_decoding
 
 def deeply(name, view="image"):
     try:
-        return measure(Measure(str(name).encode(), view, LIMIT, sketch=True), Budget(LIMIT))
+        return Measure(Ref(str(name)), view, sketch=True).run(Budget(LIMIT))
     except Refusal as refusal:
         return refusal.problem
 

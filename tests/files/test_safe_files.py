@@ -16,11 +16,11 @@ from labelcheck import LabelcheckError
 from labelcheck.files import drafts, locking, moving, new_folder
 from labelcheck.files.writing import Kind, write
 from labelcheck.find.target import locate
-from labelcheck.measure.jobs import Written
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Problem
 from labelcheck.pipeline import no_progress, scan_target
 from labelcheck.repair import fixing
+from labelcheck.repair.rewriting import Written
 
 LIST = "labelcheck-quarantine.json"
 
@@ -204,7 +204,7 @@ def test_a_failing_worker_is_not_the_labels_fault(flawed):
     source = locate([flawed], {"classes": 4, "ignore": 255, "jobs": 1})
     with Measurer(source.settings) as measurer:
         report = scan_target(source, measurer)
-        measurer.run = lambda jobs, _: (Written(Problem("unreadable-file", "no memory", lasting=False)) for _ in jobs)
+        measurer.run = lambda jobs: (Written(Problem("unreadable-file", "no memory", lasting=False)) for _ in jobs)
         with pytest.raises(LabelcheckError, match="no memory"):
             fixing.write_copy(source, report, fixing.FixOptions(Path("all/out")), measurer, no_progress)
     with pytest.raises(LabelcheckError, match="not finished"):

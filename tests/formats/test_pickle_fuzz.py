@@ -1,7 +1,6 @@
 """Whatever a pickle holds, the answer is its scenes or a refusal with a cause."""
 
 import copy
-import os
 import pickle
 import random
 import sys
@@ -12,7 +11,7 @@ import pytest
 
 from labelcheck.find.info_pickle import dataset_of
 from labelcheck.formats import info_pickle
-from labelcheck.formats.raster import Refusal
+from labelcheck.formats.refusals import Refusal
 from labelcheck.model.facts import Annotations
 
 BOX = {"bbox_3d": [1.0] * 7, "bbox_label_3d": 0, "velocity": [0.0, 0.0], "bbox_3d_isvalid": True, "num_lidar_pts": 3}
@@ -66,7 +65,7 @@ def places(node, path=()):
 def outcome(path, content):
     path.write_bytes(content)
     try:
-        infos = info_pickle.read(os.fsencode(path))
+        infos = info_pickle.read(str(path))
     except Refusal as refusal:
         assert refusal.problem.message
         return "refused"

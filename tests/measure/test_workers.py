@@ -108,8 +108,8 @@ def test_one_forbidden_file_is_a_finding_but_all_are_not(data, sabotage, tmp_pat
 def test_a_stalled_download_is_the_machines_fault(monkeypatch):
     release = threading.Event()
     monkeypatch.setattr("labelcheck.files.stores.download", lambda _: release.wait())
-    with opening.reading_ahead([b"memory://a.png"], 0.01), pytest.raises(MachineFault):
-        opening.open_file(b"memory://a.png")
+    with opening.reading_ahead(["memory://a.png"], 0.01), pytest.raises(MachineFault):
+        opening.open_file("memory://a.png")
     release.set()
 
 

@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from shape_sets import annotation, coco, yolo
 
 import labelcheck
-from labelcheck.model.samples import Ref, Sample
+from labelcheck.files.address import Ref
+from labelcheck.model.samples import Sample
 from labelcheck.report.page import Room, render
 
 playwright = pytest.importorskip("playwright.sync_api")

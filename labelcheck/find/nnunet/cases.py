@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from labelcheck import phrases
-from labelcheck.files.paths import absolute, folder_of, is_url, joined, name_of, slashed
+from labelcheck.files.paths import absolute, folder_of, joined, name_of, slashed
 from labelcheck.files.stores import Store
 from labelcheck.find.listing import Listing
 from labelcheck.find.nnunet.description import CaseFiles, Description
@@ -136,7 +136,7 @@ def _listed_case(name: str, files: CaseFiles, store: Store, pictures: set[str]) 
 
 def _locate(written: str, store: Store, pictures: set[str]) -> str | None:
     """None if there is no such file."""
-    if is_url(store.root):
+    if not store.is_local:
         return path if (path := posixpath.normpath(written)) in pictures else None
     location = absolute(joined(store.root, os.path.expandvars(written)))
     path = location.removeprefix(store.locate("")).removeprefix(slashed(os.path.realpath(store.root)) + "/")

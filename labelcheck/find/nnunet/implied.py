@@ -6,7 +6,6 @@ from typing import Any
 
 from labelcheck.errors import BadInput
 from labelcheck.files import textfile
-from labelcheck.files.paths import is_url
 from labelcheck.files.stores import Store
 from labelcheck.find.nnunet.description import Description, read_description
 from labelcheck.formats import split_extension
@@ -19,7 +18,7 @@ def implied_settings(dataset: Dataset, settings: Settings, first_image: str) -> 
     """What the description cannot vouch for is noted in the dataset."""
     name, store = settings.description, dataset.store
     # A folder of labels may be scanned by itself, with the description beside it.
-    places = [name] if is_url(store.root) else [name, f"../{name}"]
+    places = [name] if not store.is_local else [name, f"../{name}"]
     path = dataset.description or next((place for place in places if store.state(place)[0]), None)
     if path is None:
         if settings.classes:

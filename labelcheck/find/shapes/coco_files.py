@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from glob import escape
 from urllib.parse import unquote
 
-from labelcheck.files.paths import folder_of, is_url
+from labelcheck.files.address import EntryKey, Ref
+from labelcheck.files.paths import folder_of
 from labelcheck.find.shapes.export import Export, Search
 from labelcheck.find.shapes.images import folder_beside
 from labelcheck.find.tokens import split_of
 from labelcheck.formats import stem_of
 from labelcheck.model.facts import UNSUPPORTED, Annotations, Entry, Facts
 from labelcheck.model.findings import Diagnosis
-from labelcheck.model.samples import Dataset, Missing, Ref, Sample, Unchecked
+from labelcheck.model.samples import Dataset, Missing, Sample, Unchecked
 from labelcheck.model.shapes import ShapeFault
 from labelcheck.phrases import listing
 
@@ -62,7 +63,7 @@ class _Joiner:
         family = home, tuple(re.findall(r"(?<!\d)\d{1,3}(?!\d)", stem_of(path)))
         splits = (split,) if split else ()
         for entry, name, image in zip(annotations.entries, stored, places, strict=True):
-            label = Ref(path, entry.name, True, "coco", entry.spans)
+            label = Ref(path, EntryKey(entry.name, entry.spans), "coco")
             self._export.known[label] = Facts(shapes=entry.shapes)
             if image and (sample := self._samples.get(image)):
                 sample.labels += (label,)
@@ -109,7 +110,11 @@ def _report_lost(export: Export, lost: dict[str, list[str]], search: Search) -> 
         message = f"the images have been renamed: {first} is listed, and {namesakes[0]} is here"
         dataset.causes.append(Diagnosis("images-renamed", message, "Correct each `file_name`.", [], 0, 0))
         return
-    near = [] if is_url(root) else [folder_beside(root, stored, _split_of(path)) for path, stored in lost.items()]
+    near = (
+        []
+        if not dataset.store.is_local
+        else [folder_beside(root, stored, _split_of(path)) for path, stored in lost.items()]
+    )
     export.outside = sorted({folder for folder in near if folder})
     places = [os.path.relpath(folder, root).replace(os.sep, "/") for folder in export.outside]
     is_cure = places and not export.pairs and not search.target.settings.images

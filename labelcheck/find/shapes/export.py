@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from labelcheck.files.address import Ref
 from labelcheck.find.shapes.images import Images
 from labelcheck.find.target import Target
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts
-from labelcheck.model.samples import Dataset, Ref
+from labelcheck.model.samples import Dataset
 from labelcheck.model.shapes import Form, KeypointShape
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from labelcheck.errors import BadInput
+from labelcheck.files.address import Ref
 from labelcheck.files.paths import by_folder, folder_of, name_of
 from labelcheck.files.stores import Store
 from labelcheck.find import words
@@ -14,7 +15,7 @@ from labelcheck.find.shapes.recognition import is_coco, is_of_form
 from labelcheck.find.shapes.yolo_description import label_folder
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import stem_of
-from labelcheck.model.samples import Dataset, Missing, Ref, Sample, Unchecked
+from labelcheck.model.samples import Dataset, Missing, Sample, Unchecked
 from labelcheck.model.shapes import Form, Shapes
 from labelcheck.phrases import plural
 from labelcheck.settings.table_files import parse_class_names

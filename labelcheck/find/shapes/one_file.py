@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from labelcheck.errors import LabelcheckError
+from labelcheck.files.address import EntryKey, Ref
 from labelcheck.files.paths import absolute, common_folder, shared_tail
 from labelcheck.files.stores import Store
 from labelcheck.find.shapes.export import Export
@@ -19,7 +20,7 @@ from labelcheck.formats.shapes import SHAPE_FORMATS
 from labelcheck.formats.table import is_yaml
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts
-from labelcheck.model.samples import Dataset, Ref, Sample
+from labelcheck.model.samples import Dataset, Sample
 from labelcheck.model.shapes import Form
 from labelcheck.phrases import plural
 from labelcheck.settings import Settings
@@ -89,7 +90,7 @@ def _choose_entry(dataset: Dataset, name: str, photo: str | None, measurer: Meas
             f"{name} lists {'several images' if best else 'no image'} called {os.path.basename(photo)}"
         )
     entry = found.entries[fits.index(best)]
-    dataset.samples[0].labels = (label := Ref(name, entry.name, True, "coco", entry.spans),)
+    dataset.samples[0].labels = (label := Ref(name, EntryKey(entry.name, entry.spans), "coco"),)
     names = zip(found.class_ids, found.class_names, strict=True)
     dataset.class_names = {key: text for key, text in names if isinstance(key, int)}
     return {label: Facts(shapes=entry.shapes)}

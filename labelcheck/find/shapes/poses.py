@@ -6,9 +6,9 @@ from itertools import tee
 
 from msgspec.structs import replace
 
+from labelcheck.files.address import Ref
 from labelcheck.find.source import FileSource
 from labelcheck.model.facts import Facts, View
-from labelcheck.model.samples import Ref
 from labelcheck.model.shapes import KeypointShape, Pose, ShapeFault, Sign
 
 _BOX_COLUMNS = 5

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from labelcheck.errors import BadInput
-from labelcheck.files.paths import folder_of, is_url, tails_of
+from labelcheck.files.paths import folder_of, tails_of
 from labelcheck.files.stores import Store
 from labelcheck.find import words
 from labelcheck.find.file_kinds import head_of
@@ -158,7 +158,7 @@ def _names_split(stored: str) -> bool:
 
 
 def _outside(store: Store, home: str, base: str, stored: str) -> str | None:
-    if is_url(store.root):
+    if not store.is_local:
         return None
     place = os.path.normpath(os.path.join(store.locate(home), base, stored)).replace(os.sep, "/")
     return place if os.path.exists(place) and not (place + "/").startswith(store.root + "/") else None

@@ -13,8 +13,7 @@ import numpy as np
 from msgspec import Raw
 from numpy.typing import NDArray
 
-from labelcheck.formats.raster import Refusal
-from labelcheck.formats.reading import refuse_pointer
+from labelcheck.formats.refusals import Refusal, refuse_pointer
 from labelcheck.model.facts import UNSUPPORTED
 
 MALFORMED = "malformed-annotation"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from labelcheck.formats.raster import Refusal
+from labelcheck.formats.refusals import Refusal
 from labelcheck.formats.shapes.documents import (
     MALFORMED,
     JsonObject,

@@ -6,7 +6,7 @@ from typing import BinaryIO
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from labelcheck.formats.raster import Refusal
+from labelcheck.formats.refusals import Refusal
 from labelcheck.formats.shapes.documents import MALFORMED, read_whole, shown, whole_number
 from labelcheck.model.shapes import Drawn, Shape, ShapeFault
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from labelcheck.formats.raster import Refusal
+from labelcheck.formats.refusals import Refusal
 from labelcheck.formats.shapes.documents import MALFORMED, read_whole, shown
 from labelcheck.model.shapes import Drawn, Shape, ShapeFault, Sign
 

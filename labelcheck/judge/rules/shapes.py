@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from labelcheck import phrases
+from labelcheck.files.address import Ref
 from labelcheck.judge.offenders import valid_ids
 from labelcheck.judge.registry import Hit, each_sample
 from labelcheck.judge.subjects import Case
-from labelcheck.model.samples import Ref
 from labelcheck.model.shapes import ShapeFault
 
 

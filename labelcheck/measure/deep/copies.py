@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
+from msgspec import Struct
 
-from labelcheck.formats.raster import Array, Budget
+from labelcheck.formats.raster import Array
+from labelcheck.formats.refusals import Budget
 from labelcheck.measure.deep import overlay
 from labelcheck.measure.deep.gists import gist_of, likeliest_turns
 from labelcheck.measure.deep.moves import TURNS
 from labelcheck.measure.deep.overlay import Difference
 from labelcheck.measure.deep.sketching import pixels_of
-from labelcheck.measure.jobs import ConfirmCopy, Confirmed
 from labelcheck.model.copies import Likeness
+from labelcheck.model.facts import Problem
 from labelcheck.model.fits import Turn
 from labelcheck.model.sketches import Sketch
 
@@ -26,27 +28,38 @@ _OTHER_PAINT, _OTHER_GRAY = 24, 128
 _OUTLINE = np.ones((3, 3), np.uint8)
 
 
-def confirm_copy(job: ConfirmCopy, budget: Budget) -> Confirmed:
-    """Every image of the sample, and every slice of a volume, must be a copy under one warp."""
-    originals = _grays(job.images[0])
-    if all(one == other for one, other in (job.images, *job.labels)):  # As where only the metadata differs.
-        has_detail = any(overlay.detail_of(plane) >= _IF_SAME_FRAME.detail for plane in originals)
-        return Confirmed(None, Likeness()) if has_detail else Confirmed()
-    copies = _grays(job.images[1])
-    if len(originals) != len(copies):
+class Confirmed(Struct, frozen=True, array_like=True):
+    problem: Problem | None = None
+    likeness: Likeness | None = None
+
+
+class ConfirmCopy(Struct, frozen=True):
+    """In each pair, the original comes first."""
+
+    images: tuple[tuple[Sketch, ...], tuple[Sketch, ...]]
+    labels: tuple[tuple[Sketch, Sketch], ...]
+
+    def run(self, budget: Budget) -> Confirmed:
+        """Every image of the sample, and every slice of a volume, must be a copy under one warp."""
+        originals = _grays(self.images[0])
+        if all(one == other for one, other in (self.images, *self.labels)):  # As where only the metadata differs.
+            has_detail = any(overlay.detail_of(plane) >= _IF_SAME_FRAME.detail for plane in originals)
+            return Confirmed(None, Likeness()) if has_detail else Confirmed()
+        copies = _grays(self.images[1])
+        if len(originals) != len(copies):
+            return Confirmed()
+        middle = len(self.images[0][0].planes) // 2
+        is_resized = len({frozenset((side[0].height, side[0].width)) for side in self.images}) > 1
+        for turn, warp in _placings(originals[middle], copies[middle]):
+            is_cropped = overlay.moved_by(warp) > _CROPPED
+            limits = _IF_CROPPED if is_cropped else _IF_RESIZED if is_resized else _IF_SAME_FRAME
+            shared, laid = overlay.overlap(warp), [overlay.warped(TURNS[turn](plane), warp) for plane in originals]
+            if _are_within([overlay.difference(*pair, shared) for pair in zip(laid, copies, strict=True)], limits):
+                is_retoned = abs(float(laid[middle][shared].mean() - copies[middle][shared].mean())) > _RETONED
+                shares = [(0.0, 0.0), *(share for pair in self.labels for share in _disagreements(pair, turn, warp))]
+                by_value, by_region = map(max, zip(*shares, strict=True))
+                return Confirmed(None, Likeness(turn, is_cropped, is_resized, is_retoned, by_value, by_region))
         return Confirmed()
-    middle = len(job.images[0][0].planes) // 2
-    is_resized = len({frozenset((side[0].height, side[0].width)) for side in job.images}) > 1
-    for turn, warp in _placings(originals[middle], copies[middle]):
-        is_cropped = overlay.moved_by(warp) > _CROPPED
-        limits = _IF_CROPPED if is_cropped else _IF_RESIZED if is_resized else _IF_SAME_FRAME
-        shared, laid = overlay.overlap(warp), [overlay.warped(TURNS[turn](plane), warp) for plane in originals]
-        if _are_within([overlay.difference(*pair, shared) for pair in zip(laid, copies, strict=True)], limits):
-            is_retoned = abs(float(laid[middle][shared].mean() - copies[middle][shared].mean())) > _RETONED
-            shares = [(0.0, 0.0), *(share for pair in job.labels for share in _disagreements(pair, turn, warp))]
-            by_value, by_region = map(max, zip(*shares, strict=True))
-            return Confirmed(None, Likeness(turn, is_cropped, is_resized, is_retoned, by_value, by_region))
-    return Confirmed()
 
 
 def _grays(images: Sequence[Sketch]) -> Array:

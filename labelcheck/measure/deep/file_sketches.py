@@ -9,8 +9,9 @@ from msgspec import structs
 
 from labelcheck.formats import decoders, jpeg
 from labelcheck.formats.picture import open_picture
-from labelcheck.formats.raster import Array, OpenFile, Raster, Refusal, countable
+from labelcheck.formats.raster import Array, OpenFile, Raster, countable
 from labelcheck.formats.reading import open_raster
+from labelcheck.formats.refusals import Refusal
 from labelcheck.measure.counting import pack_colors
 from labelcheck.measure.deep.sketching import sketch_label, sketch_photo
 from labelcheck.model.facts import MOST_CHANNELS, Facts

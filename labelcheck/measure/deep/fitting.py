@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import cv2
 import numpy as np
+from msgspec import Struct
 
-from labelcheck.formats.raster import Array, Budget
+from labelcheck.formats.raster import Array
+from labelcheck.formats.refusals import Budget
 from labelcheck.measure.deep import edges
 from labelcheck.measure.deep.moves import TURNS, moved
 from labelcheck.measure.deep.sketching import pixels_of
-from labelcheck.measure.jobs import FitLabel, Fitted
+from labelcheck.model.facts import Problem
 from labelcheck.model.fits import GOOD_FIT, Attempt, Fit, Move, Search, Sides
 from labelcheck.model.sketches import SIDE, Sketch
 
@@ -27,21 +29,30 @@ _Span = tuple[int, float, float]
 _Content = list[tuple[float, float]]
 
 
-def fit_label(job: FitLabel, budget: Budget) -> Fitted:
-    images, label = [pixels_of(image) for image in job.images], pixels_of(job.label)
-    photo = edges.photo_spectra(images)
-    fits = edges.fits_by_shift(photo, edges.label_spectra(label))
-    stored, attempts = edges.in_place(fits), dict[Search, Attempt]()
-    if stored < GOOD_FIT:
-        scalings = _scalings(job.images[0], job.label, images[0], label)
-        for attempt in (_best_shift("shift", Move(), fits), *_attempts(photo, label, scalings)):
-            if attempt.search not in attempts or attempt.fit > attempts[attempt.search].fit:
-                attempts[attempt.search] = attempt
-    better = tuple(attempt for attempt in attempts.values() if attempt.fit > stored)
-    outline = np.stack([_range(plane, _STEP_WINDOW) > 32 for plane in label])
-    length = int(np.count_nonzero(outline))
-    on_flat = min(_count_on_flat(image, outline) for image in images) / max(1, length)
-    return Fitted(fit=Fit(stored, better, round(on_flat, 2), _sides(images[0], label), length))
+class Fitted(Struct, frozen=True, array_like=True):
+    problem: Problem | None = None
+    fit: Fit | None = None
+
+
+class FitLabel(Struct, frozen=True):
+    images: tuple[Sketch, ...]
+    label: Sketch
+
+    def run(self, budget: Budget) -> Fitted:
+        images, label = [pixels_of(image) for image in self.images], pixels_of(self.label)
+        photo = edges.photo_spectra(images)
+        fits = edges.fits_by_shift(photo, edges.label_spectra(label))
+        stored, attempts = edges.in_place(fits), dict[Search, Attempt]()
+        if stored < GOOD_FIT:
+            scalings = _scalings(self.images[0], self.label, images[0], label)
+            for attempt in (_best_shift("shift", Move(), fits), *_attempts(photo, label, scalings)):
+                if attempt.search not in attempts or attempt.fit > attempts[attempt.search].fit:
+                    attempts[attempt.search] = attempt
+        better = tuple(attempt for attempt in attempts.values() if attempt.fit > stored)
+        outline = np.stack([_range(plane, _STEP_WINDOW) > 32 for plane in label])
+        length = int(np.count_nonzero(outline))
+        on_flat = min(_count_on_flat(image, outline) for image in images) / max(1, length)
+        return Fitted(fit=Fit(stored, better, round(on_flat, 2), _sides(images[0], label), length))
 
 
 def _attempts(photo: Array, label: Array, scalings: Mapping[Move, Search]) -> Iterator[Attempt]:

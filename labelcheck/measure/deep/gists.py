@@ -8,10 +8,12 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
+from msgspec import Struct
 
-from labelcheck.formats.raster import Array, Budget
-from labelcheck.measure.jobs import FindLookalikes, Gists, Lookalikes, TakeGists
+from labelcheck.formats.raster import Array
+from labelcheck.formats.refusals import Budget
 from labelcheck.model.copies import GIST_BYTES
+from labelcheck.model.facts import Problem
 from labelcheck.model.fits import Turn
 
 _TURNS: tuple[Turn, ...] = (
@@ -35,9 +37,17 @@ _TAPER = np.sin((np.arange(_SIDE) + 0.5) * np.pi / _SIDE)
 _WINDOW = np.outer(_TAPER, _TAPER).astype(np.float32)
 
 
-def take_gists(job: TakeGists, budget: Budget) -> Gists:
-    small = (cv2.imdecode(np.frombuffer(plane, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_8) for plane in job.planes)
-    return Gists(None, b"".join(gist_of(np.asarray(gray)).tobytes() for gray in small))
+class Gists(Struct, frozen=True, array_like=True):
+    problem: Problem | None = None
+    gists: bytes = b""
+
+
+class TakeGists(Struct, frozen=True):
+    planes: tuple[bytes, ...]
+
+    def run(self, budget: Budget) -> Gists:
+        small = (cv2.imdecode(np.frombuffer(plane, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_8) for plane in self.planes)
+        return Gists(None, b"".join(gist_of(np.asarray(gray)).tobytes() for gray in small))
 
 
 def gist_of(gray: Array) -> Array:
@@ -53,22 +63,37 @@ def likeliest_turns(original: Array, copy: Array) -> list[tuple[Turn, float]]:
     return [turn for turn in ranked[:2] if turn[1] > ranked[0][1] - _CLOSE_SECOND]
 
 
-def find_lookalikes(job: FindLookalikes, budget: Budget) -> Lookalikes:
-    """For each gist, the likest earlier ones in its leaf. So many copies give a tree of links, not all pairs."""
-    gists = np.frombuffer(job.gists, np.int8).reshape(-1, GIST_BYTES)
-    triples = []
-    for leaf in _leaves(gists, job.leaf, np.random.RandomState(job.seed)):
-        units = _unit(gists[leaf])
-        likeness = np.full((len(leaf), len(leaf)), -1, np.float32)
-        for turned in _turned(units):
-            np.maximum(likeness, units @ turned.T, out=likeness)
-        likeness, rows = np.tril(likeness, -1), np.arange(len(leaf))
-        for _ in range(job.each):
-            columns = likeness.argmax(axis=1)
-            best = likeness[rows, columns]
-            triples.append(np.column_stack([leaf[columns], leaf, 1e6 * best])[best >= _LEAST_LIKENESS])
-            likeness[rows, columns] = 0
-    return Lookalikes(None, np.concatenate(triples).astype("<i4").tobytes())
+class Lookalikes(Struct, frozen=True, array_like=True):
+    problem: Problem | None = None
+    triples: bytes = b""
+    """Little-endian 32-bit integers: the places of an earlier and a later gist, and a score for how alike they are."""
+
+
+class FindLookalikes(Struct, frozen=True):
+    """Search one random tree of gists."""
+
+    gists: bytes
+    leaf: int
+    each: int
+    """How many lookalikes a gist may have."""
+    seed: int
+
+    def run(self, budget: Budget) -> Lookalikes:
+        """For each gist, the likest earlier ones in its leaf. So many copies give a tree of links, not all pairs."""
+        gists = np.frombuffer(self.gists, np.int8).reshape(-1, GIST_BYTES)
+        triples = []
+        for leaf in _leaves(gists, self.leaf, np.random.RandomState(self.seed)):
+            units = _unit(gists[leaf])
+            likeness = np.full((len(leaf), len(leaf)), -1, np.float32)
+            for turned in _turned(units):
+                np.maximum(likeness, units @ turned.T, out=likeness)
+            likeness, rows = np.tril(likeness, -1), np.arange(len(leaf))
+            for _ in range(self.each):
+                columns = likeness.argmax(axis=1)
+                best = likeness[rows, columns]
+                triples.append(np.column_stack([leaf[columns], leaf, 1e6 * best])[best >= _LEAST_LIKENESS])
+                likeness[rows, columns] = 0
+        return Lookalikes(None, np.concatenate(triples).astype("<i4").tobytes())
 
 
 def _leaves(gists: Array, most: int, random: np.random.RandomState) -> Iterator[Array]:

@@ -1,26 +1,42 @@
 """Try some labels on the images of other samples."""
 
 import numpy as np
+from msgspec import Struct
 
-from labelcheck.formats.raster import Array, Budget
+from labelcheck.formats.raster import Array
+from labelcheck.formats.refusals import Budget
 from labelcheck.measure.deep import edges
 from labelcheck.measure.deep.sketching import pixels_of
-from labelcheck.measure.jobs import FindOwners, Owners
+from labelcheck.model.facts import Problem
 from labelcheck.model.fits import Owner
+from labelcheck.model.sketches import Sketch
 
 
-def find_owners(job: FindOwners, budget: Budget) -> Owners:
-    """An owner's `sample` is a place in `job.images`."""
-    photos = np.stack([edges.photo_spectra([pixels_of(image) for image in images]) for images in job.images])
-    labels = np.stack([edges.label_spectra(pixels_of(label)) for label in job.labels])
-    table = _unshifted_fits(labels, photos)
-    owners = []
-    for label, row, own in zip(labels, table, job.own, strict=True):
-        if own is not None:
-            row[own] = -np.inf
-        best = int(row.argmax())
-        owners.append(Owner(best, 0 if best == own else edges.in_place(edges.fits_by_shift(photos[best], label))))
-    return Owners(owners=tuple(owners))
+class Owners(Struct, frozen=True, array_like=True):
+    problem: Problem | None = None
+    owners: tuple[Owner, ...] = ()
+
+
+class FindOwners(Struct, frozen=True):
+    """Try each label on the images of each sample."""
+
+    images: tuple[tuple[Sketch, ...], ...]
+    labels: tuple[Sketch, ...]
+    own: tuple[int | None, ...]
+    """For each label, the place of its own sample in `images`."""
+
+    def run(self, budget: Budget) -> Owners:
+        """An owner's `sample` is a place in `self.images`."""
+        photos = np.stack([edges.photo_spectra([pixels_of(image) for image in images]) for images in self.images])
+        labels = np.stack([edges.label_spectra(pixels_of(label)) for label in self.labels])
+        table = _unshifted_fits(labels, photos)
+        owners = []
+        for label, row, own in zip(labels, table, self.own, strict=True):
+            if own is not None:
+                row[own] = -np.inf
+            best = int(row.argmax())
+            owners.append(Owner(best, 0 if best == own else edges.in_place(edges.fits_by_shift(photos[best], label))))
+        return Owners(owners=tuple(owners))
 
 
 def _unshifted_fits(labels: Array, photos: Array) -> Array:

@@ -7,29 +7,44 @@ from contextlib import suppress
 import cv2
 import numpy as np
 import xxhash
+from msgspec import Struct
 
 from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Array, Budget, Refusal
+from labelcheck.formats.raster import Array
+from labelcheck.formats.refusals import Budget, Refusal
 from labelcheck.formats.shapes import shapes_of
 from labelcheck.measure.deep.sketching import sketch_label
-from labelcheck.measure.jobs import Sketches, SketchShapes
-from labelcheck.model.shapes import Shape
-from labelcheck.model.sketches import SIDE
+from labelcheck.measure.workers.jobs import FileJob
+from labelcheck.model.facts import Problem
+from labelcheck.model.shapes import Form, Shape
+from labelcheck.model.sketches import SIDE, Sketch
 
 _CANVAS = 4 * SIDE
 _FRACTION_BITS = 4
 
 
-def sketch_shapes(job: SketchShapes, budget: Budget) -> Sketches:
-    sketches = []
-    with open_file(job.path) as file:
-        for spans, size in job.entries:
-            file.seek(0)
-            canvas = np.zeros((_CANVAS, _CANVAS), np.uint8)
-            with suppress(Refusal):  # The plain scan has reported it.
-                _draw(canvas, shapes_of(job.form, file, spans, size), size)
-            sketches.append(sketch_label([canvas], size, is_soft=False))
-    return Sketches(sketches=tuple(sketches))
+class Sketches(Struct, frozen=True, array_like=True):
+    problem: Problem | None = None
+    sketches: tuple[Sketch, ...] = ()
+
+
+class SketchShapes(FileJob, frozen=True):
+    """Sketch the polygons of some samples of one file."""
+
+    form: Form
+    entries: tuple[tuple[bytes, tuple[int, int]], ...]
+    """Each sample's spans, and the height and width of its image."""
+
+    def run(self, budget: Budget) -> Sketches:
+        sketches = []
+        with open_file(self.file.path) as file:
+            for spans, size in self.entries:
+                file.seek(0)
+                canvas = np.zeros((_CANVAS, _CANVAS), np.uint8)
+                with suppress(Refusal):  # The plain scan has reported it.
+                    _draw(canvas, shapes_of(self.form, file, spans, size), size)
+                sketches.append(sketch_label([canvas], size, is_soft=False))
+        return Sketches(sketches=tuple(sketches))
 
 
 def _draw(canvas: Array, shapes: Iterable[Shape], size: tuple[int, int]) -> None:

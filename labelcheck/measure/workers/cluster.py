@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pickle
 import threading
 import time
 import warnings
@@ -10,12 +11,10 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any
 
-import msgspec
-
 import labelcheck
 from labelcheck.errors import LabelcheckError, MachineFault, install_hint
 from labelcheck.files.paths import is_url
-from labelcheck.measure.jobs import AnyJob
+from labelcheck.measure.workers.jobs import Job
 from labelcheck.measure.workers.pool import Pool
 
 _CONNECT_SECONDS = 10
@@ -28,13 +27,13 @@ _pools_lock = threading.Lock()
 
 
 class Cluster:
-    def __init__(self, address: str, timeout: float) -> None:
+    def __init__(self, address: str, timeout: float, max_pixels: int) -> None:
         try:
             import distributed
         except ImportError:
             raise LabelcheckError(f"--scheduler needs Dask: {install_hint('distributed', 'dask')}") from None
         logging.getLogger("distributed.client").addFilter(_is_grave)
-        self._scan, self._timeout, self._root = os.urandom(8).hex(), timeout, ""
+        self._scan, self._limits, self._root = os.urandom(8).hex(), (timeout, max_pixels), ""
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -93,11 +92,11 @@ class Cluster:
             self._ask_all(_complaint, labelcheck.__version__, root)
             self._root = root
 
-    def submit(self, batch: Sequence[AnyJob]) -> Future[list[bytes]]:
+    def submit(self, batch: Sequence[Job[object]]) -> Future[list[bytes]]:
         result: Future[list[bytes]] = Future()
         self._pending.add(result)
         result.add_done_callback(self._pending.discard)
-        self._submit(msgspec.msgpack.encode(batch), result, _RESUBMISSIONS)
+        self._submit(pickle.dumps(batch), result, _RESUBMISSIONS)
         return result
 
     def _submit(self, batch: bytes, result: Future[list[bytes]], tries: int) -> None:
@@ -114,7 +113,7 @@ class Cluster:
                 else:
                     _fail(result, MachineFault(f"the cluster failed: {type(error).__name__}: {error}"))
 
-        arguments = self._scan, labelcheck.__version__, self._root, self._timeout, batch
+        arguments = self._scan, labelcheck.__version__, self._root, self._limits, batch
         try:
             self._client.submit(_run_batch, *arguments, pure=False).add_done_callback(finish)
         except Exception as error:
@@ -157,15 +156,15 @@ def _complaint(version: str, root: str) -> str:
     return ""
 
 
-def _run_batch(scan: str, version: str, root: str, timeout: float, batch: bytes) -> list[bytes]:
+def _run_batch(scan: str, version: str, root: str, limits: tuple[float, int], batch: bytes) -> list[bytes]:
     import distributed
 
     if complaint := _complaint(version, root):  # This worker may have joined after the scan began.
         raise LabelcheckError(f"a Dask worker {complaint}")
     with _pools_lock:
         if scan not in _pools:
-            _pools[scan] = Pool(distributed.get_worker().state.nthreads, timeout)
-    return _pools[scan].submit(msgspec.msgpack.decode(batch, type=list[AnyJob])).result()
+            _pools[scan] = Pool(distributed.get_worker().state.nthreads, *limits)
+    return _pools[scan].submit(pickle.loads(batch)).result()
 
 
 def _close_pool(scan: str) -> None:

@@ -6,6 +6,7 @@ Workers are fresh interpreters: unlike `multiprocessing`, they never run the use
 
 import math
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -19,8 +20,9 @@ from typing import Protocol
 import msgspec
 
 from labelcheck.errors import LabelcheckError, MachineFault
-from labelcheck.measure.jobs import AnyJob, Failed
+from labelcheck.formats.refusals import Budget
 from labelcheck.measure.workers import wire
+from labelcheck.measure.workers.jobs import Failed, Job, subject_of
 from labelcheck.model.facts import Problem
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from labelcheck.measure.workers.worker import main; main()"
@@ -51,7 +53,7 @@ class Backend(Protocol):
     def require(self, root: str) -> None:
         """Fails unless the workers can see this folder."""
 
-    def submit(self, batch: Sequence[AnyJob]) -> Future[list[bytes]]: ...
+    def submit(self, batch: Sequence[Job[object]]) -> Future[list[bytes]]: ...
 
     def close(self) -> None: ...
 
@@ -83,7 +85,7 @@ class Worker:
         self.seconds_left = math.inf
         """Counted down by the pool's watchdog, which stands still while the scan is suspended."""
 
-    def run(self, batch: Sequence[AnyJob], timeout: float, *, may_be_heavy: bool) -> list[bytes]:
+    def run(self, batch: Sequence[Job[object]], timeout: float, budget: Budget) -> list[bytes]:
         """The answers that arrived. Some are absent if the process died."""
         assert self.process.stdin and self.process.stdout
         answers: list[bytes] = []
@@ -96,7 +98,7 @@ class Worker:
             self.is_ready = True
         self.seconds_left = timeout
         with suppress(OSError):
-            wire.send(self.process.stdin, msgspec.msgpack.encode((batch, timeout, may_be_heavy)))
+            wire.send(self.process.stdin, pickle.dumps((batch, timeout, budget)))
         while len(answers) < len(batch):
             if (answer := wire.receive(self.process.stdout)) is None:
                 return answers
@@ -135,9 +137,9 @@ def early_worker() -> Iterator[None]:
 class Pool:
     """Workers start when the first job needs them."""
 
-    def __init__(self, workers: int | None, timeout: float) -> None:
+    def __init__(self, workers: int | None, timeout: float, max_pixels: int) -> None:
         self.workers = workers or usable_cores()
-        self._timeout = timeout
+        self._timeout, self._max_pixels = timeout, max_pixels
         self._threads = ThreadPoolExecutor(self.workers)
         self._running: dict[int, Worker] = {}
         self._roster = threading.Lock()
@@ -148,7 +150,7 @@ class Pool:
     def require(self, root: str) -> None:
         """Local workers see what the scan sees."""
 
-    def submit(self, batch: Sequence[AnyJob]) -> Future[list[bytes]]:
+    def submit(self, batch: Sequence[Job[object]]) -> Future[list[bytes]]:
         return self._threads.submit(self._run_batch, batch)
 
     def close(self) -> None:
@@ -160,8 +162,8 @@ class Pool:
         for worker in self._running.values():
             worker.end()
 
-    def _run_batch(self, batch: Sequence[AnyJob]) -> list[bytes]:
-        answers = self._worker().run(batch, self._timeout, may_be_heavy=False)
+    def _run_batch(self, batch: Sequence[Job[object]]) -> list[bytes]:
+        answers = self._worker().run(batch, self._timeout, Budget(self._max_pixels, False))
         if len(answers) < len(batch):
             self._retire()
         answers += [self._run_alone(job, may_be_heavy=False) for job in batch[len(answers) :]]
@@ -171,23 +173,23 @@ class Pool:
                     answers[index] = self._run_alone(batch[index], may_be_heavy=True)
         return answers
 
-    def _run_alone(self, job: AnyJob, *, may_be_heavy: bool) -> bytes:
-        answers = self._worker().run([job], self._timeout, may_be_heavy=may_be_heavy)
+    def _run_alone(self, job: Job[object], *, may_be_heavy: bool) -> bytes:
+        answers = self._worker().run([job], self._timeout, Budget(self._max_pixels, may_be_heavy))
         return answers[0] if answers else self._settle(job, may_be_heavy=may_be_heavy)
 
-    def _settle(self, suspect: AnyJob, *, may_be_heavy: bool) -> bytes:
+    def _settle(self, suspect: Job[object], *, may_be_heavy: bool) -> bytes:
         """After a death. An earlier file may have spoilt the worker's memory, so the suspect gets a fresh one."""
         worker, status = self._retire()
         kills = _kills_for_memory()
         if not (worker.is_ready and worker.seconds_left < 0):
-            if answers := self._worker().run([suspect], self._timeout, may_be_heavy=may_be_heavy):
+            if answers := self._worker().run([suspect], self._timeout, Budget(self._max_pixels, may_be_heavy)):
                 return answers[0]
             worker, status = self._retire()
         if not worker.is_ready:
             raise MachineFault(f"a worker could not start ({_fate(status)})")
         if status == _KILLED and worker.seconds_left >= 0 and _kills_for_memory() > kills:
             raise MachineFault(
-                f"the system killed the decoder of {os.fsdecode(suspect.path)}, because memory ran out. "
+                f"the system killed the decoder of {subject_of(suspect)}, because memory ran out. "
                 "Give the scan more memory, lower --jobs, or leave the file out with --exclude"
             )
         timed_out = f"the decoder timed out after {self._timeout:g} s (see --timeout)"

@@ -4,39 +4,22 @@ import errno
 import gc
 import mmap
 import os
+import pickle
 import signal
 import sys
 import time
-from collections.abc import Callable
 from importlib import import_module
-from typing import IO, Any
+from typing import IO
 
 import msgspec
 
 from labelcheck.errors import machine_cause
-from labelcheck.measure import jobs
+from labelcheck.formats.opening import reading_ahead
+from labelcheck.formats.refusals import Budget, Heavy, Refusal, describe
 from labelcheck.measure.workers import wire
+from labelcheck.measure.workers.jobs import Failed, FileJob, Job, subject_of
 from labelcheck.model.facts import Problem
 
-_HANDLERS = {
-    jobs.Measure: ("measure.file_facts", "measure"),
-    jobs.ListArrays: ("measure.file_facts", "list_arrays"),
-    jobs.SketchShapes: ("measure.deep.shape_sketches", "sketch_shapes"),
-    jobs.OutlineShapes: ("measure.outlines", "outline_shapes"),
-    jobs.FitLabel: ("measure.deep.fitting", "fit_label"),
-    jobs.FindOwners: ("measure.deep.owners", "find_owners"),
-    jobs.TakeGists: ("measure.deep.gists", "take_gists"),
-    jobs.FindLookalikes: ("measure.deep.gists", "find_lookalikes"),
-    jobs.ConfirmCopy: ("measure.deep.copies", "confirm_copy"),
-    jobs.Draw: ("report.drawing", "draw"),
-    jobs.DrawDamaged: ("report.damage", "draw"),
-    jobs.DrawShapes: ("report.shape_drawing", "draw_shapes"),
-    jobs.Mend: ("repair.shape_mending", "mend"),
-    jobs.Rewrite: ("repair.rewriting", "rewrite"),
-    jobs.Average: ("measure.moments", "average"),
-    jobs.ReadAnnotations: ("measure.annotation_files", "read"),
-    jobs.FilterAnnotations: ("measure.annotation_files", "without_entries"),
-}
 _GRACE_SECONDS = 5
 _HOLD_SECONDS = 0.1
 _DOWNLOAD_SHARE = 0.8  # Of the timeout, so that a stalled download is told from a stalled decoder.
@@ -52,17 +35,14 @@ def main() -> None:
     except Exception as error:
         wire.send(answers, f"{type(error).__name__}: {error}".encode(errors="replace"))
         return
-    from labelcheck.formats.opening import reading_ahead
-
     wire.send(answers, b"")
-    decoder = msgspec.msgpack.Decoder(tuple[list[jobs.AnyJob], float, bool])
     while message := wire.receive(sys.stdin.buffer):
-        batch, timeout, may_be_heavy = decoder.decode(message)
-        with reading_ahead([job.path for job in batch], timeout * _DOWNLOAD_SHARE):
-            _answer_all(batch, answers, timeout, may_be_heavy=may_be_heavy)
+        batch, timeout, budget = pickle.loads(message)
+        with reading_ahead([job.file.path for job in batch if isinstance(job, FileJob)], timeout * _DOWNLOAD_SHARE):
+            _answer_all(batch, answers, timeout, budget)
 
 
-def _answer_all(batch: list[jobs.AnyJob], pipe: IO[bytes], timeout: float, *, may_be_heavy: bool) -> None:
+def _answer_all(batch: list[Job[object]], pipe: IO[bytes], timeout: float, budget: Budget) -> None:
     """Quick answers leave together, because waking the pool for each one takes the core from a worker."""
     held: list[bytes] = []
     due = time.monotonic() + _HOLD_SECONDS
@@ -71,7 +51,7 @@ def _answer_all(batch: list[jobs.AnyJob], pipe: IO[bytes], timeout: float, *, ma
             wire.send(pipe, *held)
             held, due = [], time.monotonic() + _HOLD_SECONDS
         _set_deadline(timeout + _GRACE_SECONDS)
-        held.append(answer(job, may_be_heavy=may_be_heavy))
+        held.append(answer(job, budget))
         if held[-1].startswith(wire.FAULT):
             break
     wire.send(pipe, *held)
@@ -84,27 +64,20 @@ def _set_deadline(seconds: float) -> None:
         signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8))
 
 
-def answer(job: jobs.AnyJob, *, may_be_heavy: bool) -> bytes:
-    from labelcheck.formats.opening import file_of
-    from labelcheck.formats.raster import Budget, Heavy
-
-    module, name = _HANDLERS[type(job)]
+def answer(job: Job[object], budget: Budget) -> bytes:
     try:
-        handler: Callable[[Any, Budget], object] = getattr(import_module(f"labelcheck.{module}"), name)
-        return msgspec.msgpack.encode(handler(job, Budget(job.max_pixels, may_be_heavy)))
+        return msgspec.msgpack.encode(job.run(budget))
     except Heavy:
         return wire.WAIT_FOR_TURN
     except Exception as error:
         if cause := _machine_cause(error):
-            return wire.FAULT + os.fsencode(f"stopped at {os.fsdecode(file_of(job.path))}: {cause}")
+            return wire.FAULT + os.fsencode(f"stopped at {subject_of(job)}: {cause}")
         problem = _problem(error)
     message = problem.message.encode(errors="backslashreplace").decode()
-    return msgspec.msgpack.encode(jobs.Failed(msgspec.structs.replace(problem, message=message)))
+    return msgspec.msgpack.encode(Failed(msgspec.structs.replace(problem, message=message)))
 
 
 def _machine_cause(error: Exception) -> str | None:
-    from labelcheck.formats.raster import describe
-
     if isinstance(error, ImportError):
         return f"a decoder cannot be imported: {describe(error)}"
     if isinstance(error, MemoryError):
@@ -117,8 +90,6 @@ def _machine_cause(error: Exception) -> str | None:
 
 
 def _problem(error: Exception) -> Problem:
-    from labelcheck.formats.raster import Refusal, describe
-
     if isinstance(error, Refusal):
         return error.problem
     if isinstance(error, MemoryError):
