@@ -17,7 +17,7 @@ from example_files import DATASET, make_files
 from make import put, run
 
 import labelcheck
-from labelcheck.cli.app import app
+from labelcheck.cli.app import build
 
 PROJECT = Path(__file__).parents[1]
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
@@ -33,7 +33,7 @@ OTHER_PROGRAMS = {"git", "pip", "pipx", "pre-commit"}
 
 def command_of(arguments):
     """The command that the first arguments name, and the arguments that are left for it."""
-    command = app
+    command = build(arguments)
     while hasattr(command, "commands") and arguments and not arguments[0].startswith("-"):
         command, arguments = command.commands[arguments[0]], arguments[1:]
     return command, arguments

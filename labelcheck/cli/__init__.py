@@ -1,4 +1,4 @@
-"""The command line: one module for each command, which parses flags, calls one function, and prints.
+"""The command line: each command parses flags, calls one function, and prints.
 
 Each command imports what it needs when it runs, so that start-up stays quick.
 """
@@ -31,20 +31,22 @@ def main() -> None:
 
 
 def _run() -> None:
-    """Not through click's own `main`, which ends with status 1 after Ctrl-C, and expands globs on Windows."""
-    import click
+    """Not through typer's own `main`: after an EOFError or a broken pipe it ends with 1, which blames the data."""
+    import typer
 
     from labelcheck.cli import terminal
-    from labelcheck.cli.app import app
+    from labelcheck.cli.app import build
 
     logging.getLogger("labelcheck").addHandler(terminal.Notices())
+    arguments = sys.argv[1:]
+    app = build(arguments)
     try:
-        with app.make_context("labelcheck", sys.argv[1:]) as context:
+        with app.make_context("labelcheck", arguments) as context:
             app.invoke(context)
-    except click.exceptions.Exit as end:
+    except typer.Exit as end:
         sys.exit(end.exit_code)
-    except click.ClickException as error:
-        error.show()
+    except typer.TyperException as error:
+        error.show()  # type: ignore[attr-defined]  # Usage errors have it, but their class is private.
         sys.exit(2)
     sys.exit(0)
 

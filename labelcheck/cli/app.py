@@ -1,46 +1,112 @@
-"""The list of commands."""
+"""The list of commands, and the layout of their `--help`.
 
-import click
+Typer keeps the classes of contexts and formatters private, so the overrides here take `Any`.
+"""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
+from typer.main import get_group
 
 import labelcheck
-from labelcheck.cli import explain, fix, hook, init, layout, probe, quarantine, scan, show, stats, terminal
-from labelcheck.cli.help_page import Group
+from labelcheck.cli import checking, dataset, fix, hook, quarantine, show, terminal
+from labelcheck.cli.flags import Function
 
 
-def _print_version(context: click.Context, _: click.Parameter, is_given: bool) -> None:
+class Command(TyperCommand):
+    """Its help is plain text, which lists the command's own flags first, and then the settings under their headings."""
+
+    def get_short_help_str(self, limit: int = 0) -> str:
+        return (self.help or "").partition("\n")[0]  # Left to itself, typer cuts it short.
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Each metavar as it is written. Typer would add braces and dots."""
+        return ["[OPTIONS]", *(each.metavar or "" for each in self.params if isinstance(each, TyperArgument))]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, TyperOption) and (row := parameter.get_help_record(ctx)):
+                groups.setdefault(parameter.rich_help_panel or "Options", []).append(row)
+        for heading, rows in groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+class TakesAnyFileName(Command):
+    """pre-commit puts the file names after the flags, with no `--` between. So `-notes.txt` would be a flag."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        files: list[str] = []
+        seen = set()
+        while args and args[-1] not in seen and os.path.lexists(args[-1]):
+            seen.add(name := args.pop())
+            files.append(f"./{name}" if name.startswith("-") else name)
+        return super().parse_args(ctx, [*args, *reversed(files)])
+
+
+# In the order of their use.
+_COMMANDS: dict[str, Function] = {
+    "scan": checking.scan,
+    "probe": checking.probe,
+    "layout": dataset.layout,
+    "init": dataset.init,
+    "show": show.show,
+    "stats": dataset.stats,
+    "explain": checking.explain,
+    "fix": fix.fix,
+    "hook": hook.hook,
+}
+
+
+def build(arguments: Sequence[str] = ()) -> TyperGroup:
+    """Each flag takes time to build. So if the arguments start with a command, the others are left out."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    names = [*_COMMANDS, "quarantine"]
+    for name in [word for word in arguments[:1] if word in names] or names:
+        if name == "quarantine":
+            app.add_typer(_quarantine(), name=name)
+        else:
+            app.command(name, cls=TakesAnyFileName if name == "hook" else Command)(_COMMANDS[name])
+    return get_group(app)
+
+
+def _quarantine() -> typer.Typer:
+    group = typer.Typer(help="Move bad samples out and back, or drop them from a list.", no_args_is_help=True)
+    group.command("apply", cls=Command)(quarantine.apply)
+    group.command("restore", cls=Command)(quarantine.restore)
+    group.command("filter", cls=Command)(quarantine.filter_split_file)
+    return group
+
+
+def _print_version(is_given: bool) -> None:
     if is_given:
         terminal.tell(f"labelcheck {labelcheck.__version__}")
-        context.exit()
+        raise typer.Exit
 
 
-@click.group(
-    cls=Group,
-    commands=[
-        scan.scan,
-        probe.probe,
-        layout.layout,
-        init.init,
-        show.show,
-        stats.stats,
-        explain.explain,
-        fix.fix,
-        hook.hook,
-        quarantine.quarantine,
-    ],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-@click.option(
-    "--version",
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=_print_version,
-    help="Show the version and exit.",
-)
-def app() -> None:
+def _root(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     """Check image and mask datasets before training, and name the files that would crash it.
 
     To start: labelcheck scan FOLDER
 
     Exit status: 0 no errors, 1 errors in the data, 2 the job could not be done, 130 interrupted.
     """
+    if context.invoked_subcommand == "scan":
+        from labelcheck.measure.workers import pool
+
+        # Before scan's flags are parsed, since typer imports pydantic for that.
+        context.with_resource(pool.early_worker())

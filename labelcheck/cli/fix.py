@@ -2,42 +2,37 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import click
+import typer
 
 from labelcheck.cli import terminal
-from labelcheck.cli.flags import with_config, with_paths, with_settings
-from labelcheck.cli.help_page import Command
-from labelcheck.cli.printing import print_report
+from labelcheck.cli.flags import Config, Paths, with_settings
+from labelcheck.cli.terminal import print_report
 from labelcheck.phrases import listing, plural
 
 _SHOWN = 10
 
 
-@click.command(cls=Command)
-@with_paths
-@click.option("--output", type=Path, required=True, metavar="DIR", help="A new or empty folder for the copy.")
-@click.option(
-    "--invalid-to-ignore", is_flag=True, help="Set invalid pixels to the ignore value. The copy loses their values."
-)
-@click.option(
-    "--threshold",
-    type=float,
-    metavar="T",
-    help="Values from T up become foreground, and the rest 0. The copy loses soft edges.",
-)
-@click.option("--link", is_flag=True, help="Link to the images, and do not copy them.")
-@with_config
 @with_settings("loader", "layout", "rules", "execution")
 def fix(
     flags: dict[str, Any],
-    paths: tuple[str, ...],
-    output: Path,
-    invalid_to_ignore: bool,
-    threshold: float | None,
-    link: bool,
-    config: str | None,
+    paths: Paths,
+    output: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder for the copy.")],
+    invalid_to_ignore: Annotated[
+        bool,
+        typer.Option(
+            "--invalid-to-ignore", help="Set invalid pixels to the ignore value. The copy loses their values."
+        ),
+    ] = False,
+    threshold: Annotated[
+        float | None,
+        typer.Option(
+            metavar="T", help="Values from T up become foreground, and the rest 0. The copy loses soft edges."
+        ),
+    ] = None,
+    link: Annotated[bool, typer.Option("--link", help="Link to the images, and do not copy them.")] = False,
+    config: Config = None,
 ) -> None:
     """Write a repaired copy of a dataset.
 

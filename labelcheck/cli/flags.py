@@ -1,16 +1,15 @@
 """The flags that commands share. Those of the settings come from their one declaration."""
 
 from collections.abc import Callable, Collection
-from functools import wraps
-from typing import Any
+from functools import cache, wraps
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any, Literal
 
-import click
+import typer
 
-from labelcheck.cli.help_page import HeadedOption
 from labelcheck.settings.options import OPTIONS, Section, Settings, key_of
 
 Function = Callable[..., None]
-Decorator = Callable[[Function], Function]
 _HEADINGS: dict[Section, str] = {
     "loader": "What your training code does",
     "layout": "Which files to read",
@@ -18,54 +17,47 @@ _HEADINGS: dict[Section, str] = {
     "execution": "How to run",
 }
 
-with_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-with_config = click.option("--config", metavar="FILE", help="Use this file, and not the nearest labelcheck.toml.")
-with_verbose = click.option("--verbose", "-v", is_flag=True, help="Show everything, and cut no list short.")
-with_root = click.option("--root", metavar="DIR", help="Where the dataset is now, if it has moved.")
+FORMAT = typer.Option(show_default=False, help="What to print. Default: text.")
+
+Paths = Annotated[list[str], typer.Argument(metavar="PATH...")]
+Config = Annotated[str | None, typer.Option(metavar="FILE", help="Use this file, and not the nearest labelcheck.toml.")]
+Format = Annotated[Literal["text", "json", "github"], FORMAT]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show everything, and cut no list short.")]
 
 
-def with_format(*more: str) -> Decorator:
-    formats = click.Choice(["text", "json", *more])
-    return click.option("--format", type=formats, default="text", help="What to print. Default: text.")
-
-
-def with_outputs(function: Function) -> Function:
-    """The fields of `Outputs`."""
-    for flag in (
-        click.option("--keep-lists", metavar="DIR", help="Write a list of the good samples for each split."),
-        click.option(
-            "--html", metavar="FILE", help="Write a page on which you see the faults, and keep or drop samples."
-        ),
-        click.option("--no-quarantine", is_flag=True, help="Do not write the list of bad samples."),
-        click.option(
-            "--quarantine",
-            metavar="FILE",
-            help="Where to write the list of bad samples. Default: labelcheck-quarantine.json.",
-        ),
-    ):
-        function = flag(function)
-    return function
-
-
-def with_settings(*sections: Section, without: Collection[str] = ()) -> Decorator:
+def with_settings(*sections: Section, without: Collection[str] = ()) -> Callable[[Function], Function]:
     """The command takes `flags`, which holds the settings that were given. They are parsed with the config's."""
-    options = {name: option for name, option in OPTIONS.items() if option.section in sections and option.metavar != ""}
-    options = {name: option for name, option in options.items() if name not in without}
+    names = [
+        name
+        for name, option in OPTIONS.items()
+        if option.section in sections and option.metavar != "" and name not in without
+    ]
 
     def decorate(function: Function) -> Function:
         @wraps(function)
         def run(**arguments: Any) -> None:
-            given = {name: arguments.pop(name) for name in options}
-            flags = {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
+            given = {name: arguments.pop(name) for name in names}
             function(
-                flags={name: value for name, value in flags.items() if value not in (None, False, [])}, **arguments
+                flags={name: value for name, value in given.items() if value not in (None, False, [])}, **arguments
             )
 
-        for name, option in reversed(options.items()):
-            kind: dict[str, Any] = {"metavar": option.metavar, "multiple": getattr(Settings, name) == ()}
-            kind = kind if option.metavar else {"is_flag": True}
-            heading = _HEADINGS[option.section]
-            click.option("--" + key_of(name), name, cls=HeadedOption, heading=heading, help=option.help, **kind)(run)
+        # Typer reads both the signature and the annotations.
+        own = [each for each in signature(function).parameters.values() if each.name != "flags"]
+        parameters = [*own, *map(_parameter, names)]
+        run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
         return run
 
     return decorate
+
+
+@cache
+def _parameter(name: str) -> Parameter:
+    option = OPTIONS[name]
+    flag = typer.Option(
+        "--" + key_of(name), metavar=option.metavar, help=option.help, rich_help_panel=_HEADINGS[option.section]
+    )
+    if option.metavar is None:
+        return Parameter(name, Parameter.KEYWORD_ONLY, default=False, annotation=Annotated[bool, flag])
+    kind = list[str] if getattr(Settings, name) == () else str
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, flag])

@@ -3,32 +3,27 @@
 import shlex
 import sys
 from pathlib import Path
+from typing import Annotated
 
-import click
+import typer
 
 from labelcheck.cli import terminal
-from labelcheck.cli.flags import with_root
-from labelcheck.cli.help_page import Group
 from labelcheck.files.paths import relative
 from labelcheck.phrases import listing, plural
 
-_with_list = click.argument("list_file", metavar="LIST")
+ListFile = Annotated[str, typer.Argument(metavar="LIST")]
+Root = Annotated[str | None, typer.Option(metavar="DIR", help="Where the dataset is now, if it has moved.")]
 
 
-@click.group(cls=Group)
-def quarantine() -> None:
-    """Move bad samples out and back, or drop them from a list."""
-
-
-@quarantine.command()
-@_with_list
-@click.option("--to", type=Path, required=True, metavar="DIR", help="Where the samples go.")
-@click.option("--dry-run", is_flag=True, help="Only say what would be moved.")
-@click.option(
-    "--force", is_flag=True, help="Also move over half of the dataset, or files in linked folders outside it."
-)
-@with_root
-def apply(list_file: str, to: Path, dry_run: bool, force: bool, root: str | None) -> None:
+def apply(
+    list_file: ListFile,
+    to: Annotated[Path, typer.Option(metavar="DIR", help="Where the samples go.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be moved.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Also move over half of the dataset, or files in linked folders outside it.")
+    ] = False,
+    root: Root = None,
+) -> None:
     """Move the listed samples out of the dataset, each with all its files.
 
     LIST is the quarantine list that a scan wrote.
@@ -60,10 +55,7 @@ def apply(list_file: str, to: Path, dry_run: bool, force: bool, root: str | None
         terminal.notice(f"{relative(location)} still has {entries} for these samples; run {command} --output FILE")
 
 
-@quarantine.command()
-@click.argument("folder", type=Path, metavar="DIR")
-@with_root
-def restore(folder: Path, root: str | None) -> None:
+def restore(folder: Annotated[Path, typer.Argument(metavar="DIR")], root: Root = None) -> None:
     """Move the samples back into the dataset.
 
     DIR is the folder that `apply` moved them to. No file is overwritten.
@@ -79,12 +71,12 @@ def restore(folder: Path, root: str | None) -> None:
     sys.exit(1 if outcome.blocked or outcome.absent else 0)
 
 
-@quarantine.command("filter")
-@_with_list
-@click.argument("split_file")
-@click.option("--output", required=True, metavar="FILE", help="Where the filtered copy goes.")
-@with_root
-def filter_split_file(list_file: str, split_file: str, output: str, root: str | None) -> None:
+def filter_split_file(
+    list_file: ListFile,
+    split_file: Annotated[str, typer.Argument(metavar="SPLIT_FILE")],
+    output: Annotated[str, typer.Option(metavar="FILE", help="Where the filtered copy goes.")],
+    root: Root = None,
+) -> None:
     """Copy a split file, a COCO file or an info pickle without the listed samples.
 
     LIST is the quarantine list that a scan wrote. SPLIT_FILE is the file to copy, and is not changed.

@@ -4,14 +4,13 @@ import os
 import shutil
 import sys
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-import click
+import typer
 
 from labelcheck import phrases
 from labelcheck.cli import terminal
-from labelcheck.cli.flags import with_config, with_settings
-from labelcheck.cli.help_page import Command
+from labelcheck.cli.flags import Config, with_settings
 from labelcheck.errors import LabelcheckError
 
 if TYPE_CHECKING:
@@ -21,13 +20,17 @@ if TYPE_CHECKING:
 _SHAPE_FILES = (".txt", ".json", ".xml")
 
 
-@click.command(cls=Command)
-@click.argument("file")
-@click.option("--image", metavar="PHOTO", help="Draw the label over this image, in the terminal and in --output.")
-@click.option("--output", metavar="PNG", help="Save the picture with its legend.")
-@with_config
 @with_settings("loader", "execution")
-def show(flags: dict[str, Any], file: str, image: str | None, output: str | None, config: str | None) -> None:
+def show(
+    flags: dict[str, Any],
+    file: Annotated[str, typer.Argument(metavar="FILE")],
+    image: Annotated[
+        str | None,
+        typer.Option(metavar="PHOTO", help="Draw the label over this image, in the terminal and in --output."),
+    ] = None,
+    output: Annotated[str | None, typer.Option(metavar="PNG", help="Save the picture with its legend.")] = None,
+    config: Config = None,
+) -> None:
     """Show one label: a mask with its values under each reader, or a file of polygons and boxes."""
     if os.path.isfile(file) and file.lower().endswith(_SHAPE_FILES):
         _show_shapes(file, flags, config, output, image)

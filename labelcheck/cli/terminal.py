@@ -4,9 +4,13 @@ import logging
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from labelcheck.model.samples import Sample
 from labelcheck.phrases import printable
+
+if TYPE_CHECKING:
+    from labelcheck.report.result import Report
 
 
 def has_color() -> bool:
@@ -31,6 +35,18 @@ def emit(pieces: Iterable[bytes]) -> None:
         sys.stdout.buffer.flush()
     except BrokenPipeError:  # As after `| head`. The exit status still tells the verdict.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def print_report(report: "Report", format: str, verbose: bool, written: Sequence[str] = ()) -> None:
+    from labelcheck.report import github, json_text, text
+
+    style = text.Style(has_color(), verbose)
+    if format == "json":
+        emit(json_text.report_json(report))
+    elif format == "github":
+        say(github.github_lines(report, style, written))
+    else:
+        say(text.report_lines(report, style, written))
 
 
 def notice(text: str) -> None:

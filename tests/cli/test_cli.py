@@ -192,7 +192,7 @@ def test_the_main_process_loads_no_decoder(flawed, arguments):
         [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments], capture_output=True, text=True
     )
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "click" in loaded and not loaded & {"numpy", "cv2", "PIL"}
+    assert "typer" in loaded and not loaded & {"numpy", "cv2", "PIL"}
 
 
 def test_version():

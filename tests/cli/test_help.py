@@ -6,7 +6,7 @@ import shlex
 import pytest
 from make import run
 
-from labelcheck.cli.app import app
+from labelcheck.cli.app import build
 
 
 def commands(command, words=()):
@@ -17,7 +17,7 @@ def commands(command, words=()):
     }
 
 
-COMMANDS = commands(app)
+COMMANDS = commands(build())
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -38,3 +38,8 @@ def test_the_examples_parse():
 def test_no_summary_is_cut_short():
     listed = " ".join(run("--help").stdout.split())
     assert [name for name, each in COMMANDS.items() if " " not in name and each.help.split("\n")[0] not in listed] == []
+
+
+def test_only_the_called_command_is_built():
+    assert list(build(["scan", "fix"]).commands) == ["scan"]
+    assert "Did you mean 'scan'" in run("scna").stderr

@@ -69,7 +69,7 @@ def test_mutated_lists(tmp_path):
             opened += 1
             assert "masks/2.png" not in load_quarantine(path)
             with suppress(LabelcheckError):
-                apply.callback(str(path), store, dry_run=False, force=False, root=str(root))
+                apply(str(path), store, dry_run=False, force=False, root=str(root))
         assert originals <= {*contents(folder).values()} and mine.exists(), seed
     assert 40 < opened < 360
 
