@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from labelcheck.api import scan
     from labelcheck.errors import LabelcheckError
-    from labelcheck.files.quarantine import Quarantine, load_quarantine
+    from labelcheck.files.loading import Quarantine, load_quarantine
     from labelcheck.guarding.criterion import guard
     from labelcheck.live.checking import check_dataset, replay
     from labelcheck.model.findings import Diagnosis, Finding
@@ -31,11 +31,11 @@ _HOMES = {
     "Diagnosis": "model.findings",
     "Finding": "model.findings",
     "LabelcheckError": "errors",
-    "Quarantine": "files.quarantine",
+    "Quarantine": "files.loading",
     "Report": "report.result",
     "check_dataset": "live.checking",
     "guard": "guarding.criterion",
-    "load_quarantine": "files.quarantine",
+    "load_quarantine": "files.loading",
     "replay": "live.checking",
     "scan": "api",
 }

@@ -1,4 +1,4 @@
-"""What the commands `scan`, `layout`, `init` and `show` do, as functions. Only `scan` is public."""
+"""What the commands `scan`, `layout` and `show` do, as functions. Only `scan` is public."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -16,8 +16,6 @@ from labelcheck.model.samples import Dataset
 from labelcheck.pipeline import Progress, no_progress, scan_target, settings_for, target_of
 from labelcheck.report.outputs import Outputs
 from labelcheck.report.result import Report
-from labelcheck.settings import Settings
-from labelcheck.settings.config import CONFIG_NAME
 from labelcheck.settings.options import READERS
 
 if TYPE_CHECKING:
@@ -71,37 +69,6 @@ def find_layout(paths: Sequence[PathLike], flags: Mapping[str, Any], config: Pat
     target = target_of(paths, flags, config)
     with Measurer(target.settings) as measurer:
         return discover(target, measurer).dataset
-
-
-@dataclass(frozen=True)
-class NewConfig:
-    path: str
-    text: str
-    dataset: Dataset
-    settings: Settings
-
-
-def write_config(folder: str, flags: Mapping[str, Any]) -> NewConfig:
-    """Writes `labelcheck.toml`, with the flags given and the layout and task found."""
-    from labelcheck.find.stored_layout import rules_to_store
-    from labelcheck.settings.config_writing import config_text, flags_as_config
-
-    path = os.path.join(folder, CONFIG_NAME)
-    if not os.path.isdir(folder):
-        raise LabelcheckError(f"no such folder: {folder}")
-    check_target(path)
-    target = target_of([folder], flags, os.devnull)
-    with Measurer(target.settings) as measurer:
-        source = discover(target, measurer)
-        settings = settings_for(source, target.settings)
-        values: dict[str, Any] = {} if source.dataset.shape_kind else {"task": settings.task}
-        values |= flags_as_config(flags, target.settings, absolute(folder))
-        is_open = not values.keys() & {"images", "labels", "pair", "split-file"}
-        if is_open and (rules := rules_to_store(target, source.dataset, measurer)):
-            values["pair"] = rules
-    content = config_text(values)
-    write(path, [content])
-    return NewConfig(path, content.decode(), source.dataset, settings)
 
 
 def view_label(

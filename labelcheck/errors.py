@@ -25,6 +25,10 @@ class BadInput(LabelcheckError):
     """A file cannot be used. A handler may go on without it, and turn this into a finding or a note."""
 
 
+class OverLimit(BadInput):
+    """The file may be sound, but it is past one of our limits."""
+
+
 class MachineFault(LabelcheckError):
     """The machine failed, and not the data. It ends the job: no handler may turn it into a finding or a note."""
 

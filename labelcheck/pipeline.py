@@ -18,6 +18,7 @@ from labelcheck.find.source import Source
 from labelcheck.find.table import discover
 from labelcheck.find.target import Target, locate
 from labelcheck.judge import baseline, grouping
+from labelcheck.judge.coverage import Coverage
 from labelcheck.judge.diagnose import suggestions
 from labelcheck.judge.diagnose.diagnoses import diagnose
 from labelcheck.judge.diagnose.trials import Trials
@@ -28,7 +29,7 @@ from labelcheck.judge.shape_census import ShapeCensus
 from labelcheck.judge.verdicts import Judge
 from labelcheck.measure.measurer import Measurer
 from labelcheck.measure.shape_conflicts import shape_conflicts
-from labelcheck.model.facts import Cause, View
+from labelcheck.model.facts import ProblemCause, View
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset, Sample, Unchecked
 from labelcheck.report.result import Report
@@ -76,7 +77,7 @@ def check(
     settings = settings_for(source, given)
 
     judge, facts = Judge(dataset, settings), source.facts(_requests(samples, settings.view))
-    unread: dict[str, Cause | None] = {}
+    unread: dict[str, ProblemCause | None] = {}
     with Sketchbook(heeds_exif=settings.deep and heeds_exif(dataset, settings)) as book:
         for sample in progress(samples, "checking"):
             images, labels = list(islice(facts, len(sample.images))), list(islice(facts, len(sample.labels)))
@@ -108,9 +109,10 @@ def check(
 
     trials = Trials(judge, rejudge, lambda: color_tables(dataset))
     diagnoses = diagnose(judge, trials)
-    mended = baseline.apply_baseline(judge.findings, known, dataset, settings, unread) if known else []
     lacks_classes = settings.task == "segmentation" and not settings.classes and judge.has_label_content
     is_inferred = given.task is None and "task" not in source.implied
+    coverage = Coverage(dataset, settings, set(unread), is_declared=not (is_inferred or lacks_classes))
+    mended = baseline.apply_baseline(judge.findings, known, coverage) if known else []
     return Report(
         dataset,
         settings,
@@ -124,6 +126,7 @@ def check(
         suggestion=suggestions.suggest(trials) if lacks_classes else None,
         other_reading=suggestions.other_reading(trials) if is_inferred else None,
         mended=mended,
+        coverage=coverage,
     )
 
 
@@ -135,7 +138,7 @@ def _requests(samples: Iterable[Sample], view: View) -> Iterator[tuple[Ref, View
             yield ref, view
 
 
-def _require_access(dataset: Dataset, unread: Mapping[str, Cause | None]) -> None:
+def _require_access(dataset: Dataset, unread: Mapping[str, ProblemCause | None]) -> None:
     """One file that may not be read is a fault of that file. One in every sample means the wrong account."""
     denied = {path for path, cause in unread.items() if cause == "no-permission"}
     if len(denied) > 1 and all(denied.intersection(sample.files) for sample in dataset.samples if sample.files):

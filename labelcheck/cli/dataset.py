@@ -29,21 +29,21 @@ def init(flags: dict[str, Any], path: Annotated[str, typer.Argument(metavar="[PA
     """Store a dataset's settings in labelcheck.toml.
 
     PATH is the dataset's folder, or else the current folder. The file is written there. It holds the flags that you
-    give, and the layout and the task that were found.
+    give, and pins what was found: the task, the layout, the splits and how the labels are encoded.
 
     Example: labelcheck init data --classes 19 --ignore 255
     """
-    from labelcheck.api import write_config
+    from labelcheck.pinning import write_config
     from labelcheck.report.summary import pairing_text
 
-    config = write_config(path, flags)
+    config = write_config(path, flags, terminal.progress)
     terminal.tell(
         *(f"Found {pairing_text(pairing)}" for pairing in config.dataset.pairings[:5]), f"Wrote {config.path}:"
     )
     terminal.tell(*(f"  {line}" for line in config.text.splitlines()[1:] or ["(no setting is needed)"]))
     terminal.tell(*(f"Not checked: {item.message}." for item in config.dataset.unchecked[:5]))
-    forms = {ref.form for sample in config.dataset.samples for ref in sample.labels}
-    if config.settings.has_ids and not config.settings.classes and not forms & {"coco", "voc", "labelme"}:
+    format = config.dataset.format
+    if config.settings.has_ids and not config.settings.classes and (not format or format.takes_classes):
         terminal.tell(f"Add `classes = N` to have the ids checked. `labelcheck scan {shlex.quote(path)}` suggests N.")
 
 

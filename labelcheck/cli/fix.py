@@ -1,6 +1,9 @@
 """`labelcheck fix`."""
 
+import os
 import sys
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,9 +12,11 @@ import typer
 from labelcheck.cli import terminal
 from labelcheck.cli.flags import Config, Paths, with_settings
 from labelcheck.cli.terminal import print_report
+from labelcheck.files.paths import from_here
 from labelcheck.phrases import listing, plural
+from labelcheck.settings.options import Settings
 
-_SHOWN = 10
+_SHOWN, _TABLE_ROWS = 10, 40
 
 
 @with_settings("loader", "layout", "rules", "execution")
@@ -52,6 +57,7 @@ def fix(
 
     kept = len(report.dataset.samples) - len(copy.left_out)
     terminal.tell(f"Wrote {plural(kept, 'sample')} to {output}, with {plural(copy.labels, 'label')} rewritten.")
+    terminal.tell(*_tables(report.settings))
     changes = {
         f"{plural(len(after.quarantined), 'sample')} in the copy would still break training.": after.quarantined,
         f"{plural(copy.voided_pixels, 'invalid pixel')} now hold the ignore value.": copy.voided_pixels,
@@ -60,8 +66,9 @@ def fix(
         f"Clipped {plural(copy.clipped, 'shape')} at the image's edge.": copy.clipped,
         f"{plural(len(copy.renamed), 'label')} changed extension: check your loader's suffix.": copy.renamed,
         f"{plural(copy.unconverted, 'picture')} outside the samples were copied as they are.": copy.unconverted,
-        f"{plural(copy.omitted, 'picture')} outside --split-file, or excluded, were not copied.": copy.omitted,
-        f"Split files updated: {listing(copy.split_files)}": copy.split_files,
+        f"Outside --split-file, or excluded, and so not copied: {listing(copy.omitted, 3)}": copy.omitted,
+        f"No data, and so not copied: {listing(copy.not_data, 3)}": copy.not_data,
+        f"Lists and descriptions updated: {listing(copy.split_files)}": copy.split_files,
         f"Left out {plural(len(copy.left_out), 'sample')}, listed in {output / copies.LEFT_OUT_NAME}:": copy.left_out,
     }
     terminal.tell(*(line for line, applies in changes.items() if applies))
@@ -90,3 +97,14 @@ def fix(
 
 def _flag_value(value: object) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _tables(settings: Settings) -> Iterator[str]:
+    """Each table from a file, as it was understood."""
+    for table, spelling in ((settings.colors, "#{:06x}"), (settings.map, "{}")):
+        if table and os.path.isabs(table.source):
+            yield f"Read {from_here(table.source)} as:"
+            for stored, new in islice(table.ids.items(), _TABLE_ROWS):
+                yield f"  {spelling.format(stored)} -> {new} {table.names.get(new, '')}".rstrip()
+            if len(table.ids) > _TABLE_ROWS:
+                yield f"  ... and {len(table.ids) - _TABLE_ROWS:,} more"

@@ -46,10 +46,10 @@ def hook(
 
 def _print(report: "Report", limits: Sequence[Unchecked], format: str, verbose: bool) -> None:
     if format == "json":
-        if report.dataset.samples or report.unchecked or limits:
+        if report.dataset.samples or report.findings or report.unchecked or limits:
             print_report(replace(report, unchecked=[*report.unchecked, *limits]), format, verbose)
         return
-    if report.dataset.samples:
+    if report.dataset.samples or report.findings:
         print_report(report, format, verbose)
     else:
         limits = [*report.unchecked, *limits]

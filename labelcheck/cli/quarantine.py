@@ -20,7 +20,10 @@ def apply(
     to: Annotated[Path, typer.Option(metavar="DIR", help="Where the samples go.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be moved.")] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Also move over half of the dataset, or files in linked folders outside it.")
+        bool,
+        typer.Option(
+            "--force", help="Also move over half of the dataset, changed samples, or files in linked folders."
+        ),
     ] = False,
     root: Root = None,
 ) -> None:
@@ -32,7 +35,7 @@ def apply(
     """
     from labelcheck.repair.quarantining import apply_list
 
-    outcome, shared, dangling, stale, advice = apply_list(list_file, to, root, dry_run=dry_run, force=force)
+    outcome, shared, dangling, stale, advice, changed = apply_list(list_file, to, root, dry_run=dry_run, force=force)
     if dry_run:
         terminal.tell(*outcome.moved, f"Would move {plural(len(outcome.moved), 'file')} to {to}.")
     elif outcome.moved:
@@ -53,6 +56,9 @@ def apply(
         command += f" --root {shlex.quote(root)}" if root else ""
         entries = plural(count, "entry", "entries")
         terminal.notice(f"{relative(location)} still has {entries} for these samples; run {command} --output FILE")
+    if changed:
+        terminal.tell(f"Left in place, since they have changed after the scan: {listing(changed, 3)}. Scan again.")
+        sys.exit(1)
 
 
 def restore(folder: Annotated[Path, typer.Argument(metavar="DIR")], root: Root = None) -> None:

@@ -61,10 +61,10 @@ def _show_mask(file: str, flags: dict[str, Any], config: str | None, output: str
 
 def _show_shapes(file: str, flags: dict[str, Any], config: str | None, output: str | None, image: str | None) -> None:
     from labelcheck.files.writing import check_target
-    from labelcheck.find.shapes.one_file import one_sample
     from labelcheck.measure.measurer import Measurer
     from labelcheck.pipeline import check
     from labelcheck.report import label_view
+    from labelcheck.shapes.one_file import one_sample
 
     if image and not os.path.isfile(image):
         raise LabelcheckError(f"--image {image} is not a local file")

@@ -14,13 +14,15 @@ _ENTRIES = 256
 
 
 def add_shapes(dataset: Dataset, book: Sketchbook, measurer: Measurer) -> None:
+    if not (format := dataset.format):
+        return
+
     def jobs() -> Iterator[tuple[list[LabelKey], SketchShapes]]:
         for _, group in groupby(_drawn(dataset, book), key=lambda each: each[1].path):
             while chunk := list(islice(group, _ENTRIES)):
                 first = chunk[0][1]
-                assert first.form
                 entries = tuple((ref.spans, size) for _, ref, size in chunk)
-                job = SketchShapes(dataset.store.resolve(first), first.form, entries)
+                job = SketchShapes(dataset.store.resolve(first), format, entries)
                 yield [key for key, _, _ in chunk], job
 
     places, work = tee(jobs())
@@ -32,7 +34,7 @@ def add_shapes(dataset: Dataset, book: Sketchbook, measurer: Measurer) -> None:
 def _drawn(dataset: Dataset, book: Sketchbook) -> Iterator[tuple[LabelKey, Ref, tuple[int, int]]]:
     for number, sample in enumerate(dataset.samples):
         for place, label in enumerate(sample.labels):
-            if label.form and (image := next(filter(None, book[number].images), None)):
+            if image := next(filter(None, book[number].images), None):
                 is_on_its_side = image.orientation > 4
                 size = (image.width, image.height) if is_on_its_side else (image.height, image.width)
                 yield (number, place), label, size

@@ -26,9 +26,8 @@ _decode = msgspec.msgpack.Decoder(Page).decode
 
 
 def heeds_exif(dataset: Dataset, settings: Settings) -> bool:
-    """Whether training turns the photos as their EXIF says. OpenCV does, and the YOLO trainers read with it."""
-    forms = (label.form for sample in dataset.samples for label in sample.labels)
-    return settings.image_library == "opencv" or any(form in ("yolo", "yolo-pose") for form in forms)
+    """Whether training turns the photos as their EXIF says."""
+    return settings.image_library == "opencv" or bool(dataset.format and dataset.format.turns_photos)
 
 
 class Sketchbook:

@@ -1,7 +1,5 @@
 """Where a thing is: a file, or one member of a file."""
 
-from typing import Any
-
 from msgspec import Struct
 
 
@@ -34,7 +32,6 @@ class Ref(Struct, frozen=True, gc=False):
 
     path: str
     key: ArrayKey | EntryKey | ItemKey | None = None
-    form: Any = None
 
     @property
     def member(self) -> str | None:

@@ -6,6 +6,7 @@ Inside labelcheck, paths and globs have forward slashes, on Windows too. `os.pat
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import PurePosixPath, PureWindowsPath
 
 from labelcheck.errors import LabelcheckError
 
@@ -103,3 +104,16 @@ def by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
     for path in paths:
         folders[folder_of(path)].append(path)
     return dict(folders)
+
+
+def stays_inside(name: str) -> bool:
+    path = PureWindowsPath(name) if os.name == "nt" else PurePosixPath(name)
+    return bool(path.parts) and not path.anchor and ".." not in path.parts and "\0" not in name
+
+
+def is_path(name: str) -> bool:
+    """Whether the system would take it. A stored file may hold any text."""
+    try:
+        return bool(name) and b"\0" not in os.fsencode(name)
+    except UnicodeError:
+        return False

@@ -1,44 +1,65 @@
-"""Read a quarantine list."""
+"""The quarantine list, as it is stored."""
 
 import json
 import os
 import re
-import warnings
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from pathlib import PurePosixPath, PureWindowsPath
-from typing import Any, TypeVar
+import zlib
+from functools import reduce
+from itertools import filterfalse
+from typing import Any
+
+import msgspec
+from msgspec import Struct
 
 from labelcheck.errors import BadInput, MachineFault
 from labelcheck.files import textfile
-from labelcheck.files.paths import is_url
+from labelcheck.files.paths import is_path, stays_inside
 
 DEFAULT_NAME = "labelcheck-quarantine.json"
 LIST_VERSION = 1
-Item = TypeVar("Item")
 
 
-@dataclass(frozen=True)
-class ListedSample:
-    id: str
+class ListedReason(Struct, frozen=True):
+    rule: str
+    path: str | None = None
+    count: int | None = None
+    """How many faults it stands for."""
+    values: dict[str, int] | None = None
+    listed_with: dict[str, Any] | None = None
+    """The settings of the scan that found it, where they are not the list's."""
+
+
+class ListedEntry(Struct, frozen=True):
+    """A sample's place in a file that lists many."""
+
+    path: str
+    member: str
+
+
+class ListedSample(Struct, frozen=True, kw_only=True):
+    id: str | int | None = None
     files: tuple[str, ...]
-    reasons: tuple[tuple[str, str], ...]
-    """The path and the rule of each error."""
+    reasons: tuple[ListedReason, ...] = ()
     shared: tuple[str, ...] = ()
     """Its files that a good sample needs too. They are never moved."""
-    entries: tuple[tuple[str, str], ...] = ()
-    """Each COCO file that lists it, with its member there."""
-    counts: tuple[int | None, ...] = ()
-    """Of a stored list: how many faults each reason stands for. None where it does not say."""
+    entries: tuple[ListedEntry, ...] = ()
+    stamps: dict[str, str] = {}
+    """What `stamp_of` gave for each file at the time of the scan."""
+    by_hand: bool = False
+    """A person had listed it before it failed."""
+
+    @property
+    def lacks_partner(self) -> bool:
+        return any(reason.rule in ("missing-label", "missing-image") for reason in self.reasons)
 
 
-@dataclass(frozen=True)
-class StoredList:
+class StoredList(Struct, frozen=True):
     root: str
-    scanned: int
     samples: tuple[ListedSample, ...]
-    split_files: tuple[str, ...]
-    info_file: str | None
+    scanned: int | None = None
+    settings: dict[str, Any] = {}
+    split_files: tuple[str, ...] = ()
+    info_file: str | None = None
     annotation_files: tuple[str, ...] = ()
 
     @property
@@ -61,28 +82,44 @@ class StoredList:
 
 
 def read_list(path: str | os.PathLike[str]) -> StoredList:
+    return as_list(textfile.read_json(os.fspath(path)), path)
+
+
+def as_list(document: Any, path: str | os.PathLike[str]) -> StoredList:
     try:
-        document = textfile.read_json(os.fspath(path))
-        if (version := _whole(document["version"])) != LIST_VERSION:
+        if (version := msgspec.convert(document, _Versioned, strict=False).version) != LIST_VERSION:
             raise BadInput(f"{path} has version {version}, which needs a newer labelcheck")
-        samples = tuple(map(_sample, _array(document["samples"])))
-        stored = StoredList(
-            as_path(document["root"]),
-            _whole(document.get("scanned", len(samples))),
-            samples,
-            as_paths(document.get("split_files", [])),
-            as_path(document["info_file"]) if document.get("info_file") else None,
-            as_paths(document.get("annotation_files", [])),
-        )
-    except BadInput:
-        raise
-    except (AttributeError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
+        stored = msgspec.convert(document, StoredList, strict=False)
+    except (msgspec.ValidationError, UnicodeError):
         raise BadInput(f"{path} is not a quarantine list") from None
-    for sample in samples:
-        for name in sample.files:
-            if not stays_inside(name):
-                raise BadInput(f"{path} is refused: '{name}' lies outside its root")
+    files = [name for sample in stored.samples for name in sample.files]
+    others = [name for sample in stored.samples for name in (*sample.shared, *(each.path for each in sample.entries))]
+    if not all(
+        map(
+            is_path,
+            (stored.root, stored.info_file or ".", *stored.split_files, *stored.annotation_files, *files, *others),
+        )
+    ):
+        raise BadInput(f"{path} is not a quarantine list")
+    if outside := next(filterfalse(stays_inside, files), None):
+        raise BadInput(f"{path} is refused: '{outside}' lies outside its root")
     return stored
+
+
+class _Versioned(Struct):
+    version: int
+
+
+def stamp_of(location: str, *, by_content: bool) -> str:
+    """The size, and then a checksum. It is the same in every copy of the file, and empty if that cannot be read."""
+    try:
+        if not (by_content and os.path.isfile(location)):
+            return str(os.stat(location).st_size)
+        with open(location, "rb") as file:
+            checksum = reduce(lambda value, piece: zlib.crc32(piece, value), iter(lambda: file.read(1 << 20), b""), 0)
+            return f"{file.tell()}:{checksum:08x}"
+    except OSError:
+        return ""
 
 
 def root_of(path: str) -> str | None:
@@ -90,109 +127,8 @@ def root_of(path: str) -> str | None:
     try:
         with open(path, "rb") as file:
             start = re.match(rb'\{\n  "version": 1,\n  "root": (".*"),\n.*\n  "scanned": ', file.read(1 << 16))
-        return as_path(json.loads(start[1])) if start else read_list(path).root
+        return json.loads(start[1]) if start else read_list(path).root
     except MachineFault:
         raise
     except (OSError, ValueError):
         return None
-
-
-def _sample(entry: Any) -> ListedSample:
-    reasons = tuple((str(reason.get("path")), str(reason["rule"])) for reason in _array(entry.get("reasons", [])))
-    entries = tuple((as_path(each["path"]), str(each["member"])) for each in _array(entry.get("entries", [])))
-    files, shared = as_paths(entry["files"]), as_paths(entry.get("shared", []))
-    counts = tuple(_whole(reason["count"]) if "count" in reason else None for reason in entry.get("reasons", []))
-    return ListedSample(str(entry.get("id")), files, reasons, shared, entries, counts)
-
-
-def _whole(value: Any) -> int:
-    if isinstance(value, bool):
-        raise TypeError
-    return int(value)
-
-
-def _array(value: object) -> list[Any]:
-    if not isinstance(value, list):
-        raise TypeError
-    return value
-
-
-def as_path(value: object) -> str:
-    """Raises `ValueError` unless this JSON value is a path that the system would take."""
-    if not isinstance(value, str) or not value or b"\0" in os.fsencode(value):
-        raise ValueError
-    return value
-
-
-def as_paths(value: object) -> tuple[str, ...]:
-    return tuple(map(as_path, _array(value)))
-
-
-def stays_inside(name: str) -> bool:
-    path = PureWindowsPath(name) if os.name == "nt" else PurePosixPath(name)
-    return bool(path.parts) and not path.anchor and ".." not in path.parts and "\0" not in name
-
-
-class Quarantine:
-    """The files of the quarantined samples. Made by `load_quarantine`."""
-
-    def __init__(self, root: str, files: Iterable[str]) -> None:
-        self.root = root
-        self.files = frozenset(files)
-        self._real_root = os.path.realpath(root)
-
-    def __contains__(self, file: str | os.PathLike[str]) -> bool:
-        """`file` is absolute, or relative to the root or to the current folder."""
-        name = os.fspath(file)
-        if not is_url(name) and not os.path.isabs(name):
-            if os.path.normpath(name).replace(os.sep, "/") in self.files:
-                return True
-            if stays_inside(name) and os.path.lexists(os.path.join(self._real_root, name)):
-                return False  # It is relative to the root, and not listed.
-            return self._relative(os.path.abspath(name)) in self.files
-        if (relative := self._relative(name)) is None:
-            raise ValueError(f"{name} is outside {self.root}; pass root= to load_quarantine if the dataset has moved")
-        return relative in self.files
-
-    def _relative(self, location: str) -> str | None:
-        if is_url(location):
-            return location[len(self.root) + 1 :] if location.startswith(self.root + "/") else None
-        folder, name = os.path.split(os.path.normpath(location))
-        # The root may be reached through a link, and the dataset's own folders may be links too.
-        below = [name]
-        while True:
-            if folder == self.root or os.path.realpath(folder) == self._real_root:
-                return "/".join(reversed(below))
-            folder, name = os.path.split(folder)
-            if not name:
-                return None
-            below.append(name)
-
-    def filter(self, samples: Iterable[Item]) -> list[Item]:
-        """Those that hold no quarantined file. Each is a path, or a tuple, list or dict with paths among its values."""
-        return [sample for sample in samples if not any(path in self for path in _paths_in(sample))]
-
-    def __len__(self) -> int:
-        return len(self.files)
-
-    def __repr__(self) -> str:
-        return f"<Quarantine of {len(self.files)} files in {self.root}>"
-
-
-def _paths_in(sample: object) -> list[str | os.PathLike[str]]:
-    if isinstance(sample, str | os.PathLike):
-        return [sample]
-    if isinstance(sample, Iterable) and not isinstance(sample, bytes):
-        parts = sample.values() if isinstance(sample, Mapping) else sample
-        return [part for part in parts if isinstance(part, str | os.PathLike)]
-    raise TypeError(f"expected a path, or a tuple, list or dict of paths, not {type(sample).__name__}")
-
-
-def load_quarantine(path: str | os.PathLike[str], root: str | os.PathLike[str] | None = None) -> Quarantine:
-    """Reads the list that a scan wrote. `root` says where the dataset is now, if it has moved."""
-    stored = read_list(path)
-    where = stored.root if root is None else os.fspath(root)
-    where = where.rstrip("/") if is_url(where) else os.path.abspath(where)
-    if root is not None and (doubt := stored.doubt_about(where)):
-        warnings.warn(f"{os.fspath(path)}: {doubt}", stacklevel=2)
-    return Quarantine(where, (name for sample in stored.samples for name in sample.files))

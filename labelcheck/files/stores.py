@@ -1,17 +1,19 @@
 """Where a dataset lives: in a local folder, or under a URL that fsspec can open."""
 
 import os
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from labelcheck.errors import BadInput, LabelcheckError, MachineFault, install_hint
+from labelcheck.errors import BadInput, LabelcheckError, MachineFault, failure, install_hint
 from labelcheck.files import textfile
 from labelcheck.files.address import Ref
 from labelcheck.files.paths import is_url, slashed, split_url
 
 _TRIES = 4
+_MOST_FOR_A_HEAD = 1 << 24
 
 
 class Store:
@@ -36,6 +38,16 @@ class Store:
         if os.path.exists(location) and not os.path.isfile(location):
             raise BadInput(f"{path} is not a regular file")
         return textfile.read_bytes(location, limit)
+
+    def head(self, path: str, size: int) -> bytes:
+        """The first bytes of a file that was found."""
+        try:
+            if not stat.S_ISREG(os.stat(self.locate(path)).st_mode):  # To open a pipe would hang.
+                raise BadInput(f"{path} is not a regular file")
+            with open(self.locate(path), "rb") as file:
+                return file.read(size)
+        except OSError as error:
+            raise failure(f"read {path}", error) from None
 
     def read_named(self, location: str, limit: int) -> bytes:
         """A file that the user has named. It may lie outside the root, or be a pipe."""
@@ -81,6 +93,10 @@ class RemoteStore(Store):
     def read(self, path: str, limit: int = textfile.MOST_BYTES) -> bytes:
         textfile.require_size(self.state(path)[0], limit, path)
         return read_anywhere(self.locate(path), limit)
+
+    def head(self, path: str, size: int) -> bytes:
+        """The whole object is downloaded, so a large one is refused."""
+        return self.read(path, _MOST_FOR_A_HEAD)[:size]
 
     def state(self, path: str) -> tuple[int, bytes]:
         return self._states.get(path, (0, b""))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from labelcheck.errors import BadInput, failure
+from labelcheck.errors import BadInput, OverLimit, failure
 
 MOST_BYTES = 1 << 30
 MOST_LINE = 16_384
@@ -54,7 +54,7 @@ def read_bytes(path: str | Path, limit: int = MOST_BYTES) -> bytes:
 
 def require_size(size: int, limit: int, name: str | Path) -> None:
     if size > limit:
-        raise BadInput(f"{name} is larger than {limit / (1 << 20):,g} MiB, the limit for a file of its kind")
+        raise OverLimit(f"{name} is larger than {limit / (1 << 20):,g} MiB, the limit for a file of its kind")
 
 
 def decode(data: bytes, name: str) -> str:
@@ -111,7 +111,7 @@ def unwrapped(text: str) -> str:
 
 def require_short(line: str, name: str, number: int) -> None:
     if len(line) > MOST_LINE:
-        raise BadInput(f"{name}, line {number}: longer than {MOST_LINE:,} characters, the limit for a line")
+        raise OverLimit(f"{name}, line {number}: longer than {MOST_LINE:,} characters, the limit for a line")
 
 
 def cells(line: str, delimiter: str) -> list[str]:
@@ -143,7 +143,7 @@ def parse_json(text: str, name: str, pairs: Callable[[list[tuple[str, Any]]], An
 
 
 def too_deep(name: str | Path) -> BadInput:
-    return BadInput(f"{name} is nested too deeply: the limit is {MOST_LEVELS} levels")
+    return OverLimit(f"{name} is nested too deeply: the limit is {MOST_LEVELS} levels")
 
 
 def _is_too_deep(valid_json: str) -> bool:

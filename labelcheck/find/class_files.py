@@ -1,13 +1,17 @@
 """What files beside the data say about its classes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 
+from msgspec import structs
+
 from labelcheck.errors import BadInput
-from labelcheck.files.paths import folder_of
+from labelcheck.files.paths import folder_of, folders_above
+from labelcheck.find.draft import Draft
 from labelcheck.find.nnunet.description import read_description
-from labelcheck.find.path_samples import PathDataset
+from labelcheck.find.roles import damage_of
+from labelcheck.find.target import Target
 from labelcheck.formats import stem_of
 from labelcheck.formats.table import is_yaml
 from labelcheck.model.samples import ClassList, Dataset
@@ -16,8 +20,44 @@ from labelcheck.settings.table_rows import rows_of
 from labelcheck.settings.tables import Table
 
 _TABLE_NAME = re.compile(r"class|label|colou?r|palette|categor|legend", re.IGNORECASE)
-_OWN_LIST = re.compile(r"(^|/)_?((label|class)_?names|classes|labelmap)\.(txt|csv)$", re.IGNORECASE)
+_OWN_LIST = re.compile(
+    r"(?:^|/)(?:_?(?:classes|labelmap|(?:class|label)_?names)\.(?:txt|csv)|labels\.txt|[^/]*\.(?:names|labels))$", re.I
+)
 _MOST_BYTES = 1 << 18
+
+
+def is_class_list(path: str) -> bool:
+    """By its name."""
+    return bool(_OWN_LIST.search(path))
+
+
+def class_lists_above(labels: Iterable[str], files: Iterable[str]) -> list[str]:
+    """Those of `files` that are named as class lists, and lie beside some of these labels or above them."""
+    homes = {above for folder in set(map(folder_of, labels)) for above in folders_above(f"{folder}/")}
+    return [path for path in files if folder_of(path) in homes and is_class_list(path)]
+
+
+def read_class_files(draft: Draft, target: Target) -> None:
+    """Beside masks, a class list only names the classes. Formats of shapes have read theirs."""
+    dataset, lists = draft.dataset, dict[object, ClassList]()
+    if dataset.shape_kind:
+        return
+    dataset.class_names = _class_names(dataset)
+    labels = (ref.path for sample in dataset.samples for ref in sample.labels)
+    for path in class_lists_above(labels, target.included(target.listing.texts)):
+        if damage := damage_of(dataset.store, path):
+            draft.ledger.blame(path, structs.replace(damage, severity="warning"))
+            continue
+        with suppress(BadInput):
+            data = dataset.store.read(path, _MOST_BYTES)
+            names, colors = parse_class_names(data, path), {}
+            with suppress(BadInput):
+                table = parse_colors(rows_of(data, path), path)
+                colors = {color: table.names.get(value, str(value)) for color, value in table.ids.items()}
+            own = ClassList(names, colors, [])
+            lists.setdefault((*names.items(), *colors.items()), own).paths.append(path)
+            draft.ledger.enter([path], "read")
+    dataset.class_lists = list(lists.values())
 
 
 def _candidates(dataset: Dataset) -> list[tuple[str, bytes]]:
@@ -31,7 +71,7 @@ def _candidates(dataset: Dataset) -> list[tuple[str, bytes]]:
     return found
 
 
-def class_names(dataset: Dataset) -> dict[int, str]:
+def _class_names(dataset: Dataset) -> dict[int, str]:
     """From nnU-Net's description, or from the first class list or colour table."""
     if "dataset.json" in dataset.texts:
         with suppress(BadInput):
@@ -45,20 +85,6 @@ def class_names(dataset: Dataset) -> dict[int, str]:
             if len(names) > 1 and not any(re.search(r"\.\w{3,4}\b|^[\d\s.]*$", name) for name in names.values()):
                 return names
     return {}
-
-
-def class_lists(dataset: PathDataset, texts: Sequence[str]) -> list[ClassList]:
-    """The different class lists that lie in the labels' own folders, where there are several such files."""
-    paths = list(filter(_OWN_LIST.search, texts))
-    if len(paths) < 2:
-        return []
-    folders = {folder_of(label) for sample in dataset.samples for label in sample.labels}
-    lists: dict[object, ClassList] = {}
-    for path in (path for path in paths if folder_of(path) in folders):
-        with suppress(BadInput):
-            names = parse_class_names(dataset.store.read(path, _MOST_BYTES), path)
-            lists.setdefault(tuple(names.items()), ClassList(names, [])).paths.append(path)
-    return list(lists.values())
 
 
 def color_tables(dataset: Dataset) -> list[Table]:

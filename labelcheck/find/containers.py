@@ -4,23 +4,28 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
+
+from msgspec import structs
 
 from labelcheck import phrases
 from labelcheck.errors import BadInput
 from labelcheck.files.address import ArrayKey, Ref
 from labelcheck.find import words
+from labelcheck.find.draft import Draft
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import tokens_of, words_in
 from labelcheck.formats.table import companions_of, is_container, split_extension
 from labelcheck.measure.jobs import ListArrays
 from labelcheck.measure.measurer import Measurer
-from labelcheck.model.samples import Dataset, Unchecked
+from labelcheck.model.facts import Facts
+from labelcheck.model.samples import Dataset
 from labelcheck.sampling import spread
 from labelcheck.settings import Settings
 
-Shapes = Mapping[str, tuple[int, ...] | None]
+ArrayShapes = Mapping[str, tuple[int, ...] | None]
 _FEW, _MANY = 5, 200
 _NAME_THEM = "name the arrays that training reads with --image-key and --label-key"
 _ONE_SAMPLE = (
@@ -49,14 +54,13 @@ class Containers:
     @classmethod
     def of(cls, target: Target, measurer: Measurer) -> "Containers":
         settings, store = target.settings, target.store
-        is_excluded = settings.exclusion(store.root)
         alike = defaultdict(list)
         for path in filter(is_container, target.listing.pictures):
             known = frozenset(words_in(path)) & words.KNOWN
-            alike[is_excluded(path), known, split_extension(path)[1]].append(path)
+            alike[target.is_excluded(path), known, split_extension(path)[1]].append(path)
         found, seen = cls(), set[str]()
 
-        def shapes_in(paths: Sequence[str]) -> dict[str, Shapes]:
+        def shapes_in(paths: Sequence[str]) -> dict[str, ArrayShapes]:
             jobs = (ListArrays(store.resolve(Ref(path))) for path in paths)
             answers = dict(zip(paths, measurer.run(jobs), strict=True))
             seen.update(key for answer in answers.values() for key in answer.shapes)
@@ -65,14 +69,14 @@ class Containers:
         for paths in alike.values():
             found._learn(paths, shapes_in, settings)
         for flag, given in (("--image-key", settings.image_key), ("--label-key", settings.label_key)):
-            if seen and target.whole and (unknown := [key for key in given if key not in seen]):
+            if seen and not target.is_commit and (unknown := [key for key in given if key not in seen]):
                 held = phrases.listing(sorted(seen), 8)
                 raise BadInput(f"{flag} {shlex.quote(unknown[0])} names no array; the files hold {held}")
         found._adopt_unread(alike.values())
         return found
 
     def _learn(
-        self, paths: Sequence[str], shapes_in: Callable[[Sequence[str]], Mapping[str, Shapes]], settings: Settings
+        self, paths: Sequence[str], shapes_in: Callable[[Sequence[str]], Mapping[str, ArrayShapes]], settings: Settings
     ) -> None:
         """A few files must all agree, or most of many. Otherwise each file has its own keys."""
         for most, share in ((_FEW, 1), (_MANY, 0.5), (len(paths) + 1, 1)):
@@ -103,13 +107,14 @@ class Containers:
         keys = self.keys.get(path, Keys())
         return Ref(path, next(map(ArrayKey, keys.labels + keys.images), None))
 
-    def fill(self, dataset: Dataset) -> None:
+    def fill(self, draft: Draft, target: Target) -> None:
         """Gives the references their keys, and notes the arrays that are left."""
         if not self.keys:
             return
         left: dict[tuple[tuple[str, ...], str], list[str]] = defaultdict(list)
-        for sample in dataset.samples:
-            for path in sample.files:
+        draft.amend = partial(self._with_own_arrays, target.settings)
+        for sample in draft.dataset.samples:
+            for path in target.included(sample.files):
                 keys = self.keys.get(path, Keys())
                 for arrays, remedy in ((keys.others, _NAME_THEM), (keys.further_samples, _ONE_SAMPLE)):
                     if arrays:
@@ -119,7 +124,17 @@ class Containers:
         for (arrays, remedy), paths in left.items():
             files = f"{phrases.plural(len(paths), 'file')} ({pattern_of(paths)})"
             message = f"the arrays {phrases.listing(arrays, 4)} in {files}; {remedy}"
-            dataset.unchecked.append(Unchecked("unread-data", message, len(paths)))
+            draft.ledger.not_checked("unread-data", message, len(paths))
+
+    def _with_own_arrays(self, settings: Settings, ref: Ref, facts: Facts) -> Facts:
+        """The keys were learnt from a few files. Each label comes with those of its own, which may be more."""
+        if len(facts.arrays) < 2 or not (usual := self.keys.get(ref.path)) or ref.member not in usual.labels[:1]:
+            return facts
+        own = keys_in(dict(facts.arrays), settings)
+        known = {*usual.images, *usual.labels, *usual.others, *usual.further_samples}
+        more = [key for key in (*own.images, *own.labels, *own.others, *own.further_samples) if key not in known]
+        unread = f"{ref.path} also holds {phrases.listing(more, 4)}, unlike the others; {_NAME_THEM}"
+        return structs.replace(facts, unread=unread) if more else facts
 
     def _with_keys(self, refs: Sequence[Ref], *, is_label: bool) -> Iterator[Ref]:
         for ref in refs:
@@ -128,7 +143,7 @@ class Containers:
             yield from [Ref(ref.path, ArrayKey(member)) for member in members] or [ref]
 
 
-def keys_in(shapes: Shapes, settings: Settings) -> Keys:
+def keys_in(shapes: ArrayShapes, settings: Settings) -> Keys:
     """No keys at all where the file holds just one array, or where nothing tells which is which."""
     points = {key: _label_points(key) for key in shapes if key not in settings.image_key}
     labels = [key for key in settings.label_key if key in shapes]
@@ -155,7 +170,7 @@ def keys_in(shapes: Shapes, settings: Settings) -> Keys:
     return Keys(tuple(images), tuple(labels), () if is_told else tuple(others), tuple(further))
 
 
-def _further_samples(shapes: Shapes, images: Sequence[str], labels: Sequence[str]) -> list[str]:
+def _further_samples(shapes: ArrayShapes, images: Sequence[str], labels: Sequence[str]) -> list[str]:
     """A second label alone is no second sample. It needs an image of its own, if the first has one."""
     left = [key for key in shapes if key not in images and key not in labels]
     sides = [[key for key in left if any(_are_alike(key, own) for own in side)] for side in (images, labels) if side]

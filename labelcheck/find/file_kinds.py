@@ -1,12 +1,8 @@
 """The table of files that are no pictures: which of them hold data, and how a user gets that data checked."""
 
-import os
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
-from labelcheck.errors import BadInput
-from labelcheck.files.stores import RemoteStore, Store
 from labelcheck.formats import split_extension
 
 MOST_LIST_BYTES = 1 << 24
@@ -14,7 +10,7 @@ MOST_LIST_BYTES = 1 << 24
 _HEAD_BYTES = 1 << 16
 
 
-class Kind(NamedTuple):
+class DataKind(NamedTuple):
     noun: str
     remedy: str
     """The step after which a scan checks the data."""
@@ -28,38 +24,40 @@ _DRAW = "To check the labels, draw them as masks, or export them as COCO, YOLO, 
 _EXPORT = "Export the images and labels as files to check them"
 _CONVERT = "Convert to PNG, TIFF or NIfTI to check that data"
 
-ANNOTATIONS = Kind("annotation file", _DRAW, "geojson shp gpkg kml")
-LARGE_TEXT = Kind("large list or annotation file", "If it is a list, name it with --split-file")
-UNKNOWN = Kind("file", "labelcheck does not know this type")
+ANNOTATIONS = DataKind("annotation file", _DRAW, "geojson shp gpkg kml")
+LARGE_TEXT = DataKind("large list or annotation file", "If it is a list, name it with --split-file")
+UNKNOWN = DataKind("file", "labelcheck does not know this type")
 TABLE = (
-    Kind("archive", "Unpack to check that data", "zip tar tgz gz bz2 xz zst 7z rar"),
-    Kind("record file", _EXPORT, "parquet arrow feather tfrecord tfrecords tfrec record rec mdb lmdb beton petastorm"),
-    Kind("video", "Extract the frames to check them", "mp4 avi mov mkv webm mpg mpeg m4v wmv"),
-    Kind("raster file", _CONVERT, "dicom ima mgz mgh mnc img raw zraw vtk ndpi mrxs czi nd2 lif dng nc flo"),
-    Kind("point cloud", "labelcheck does not read points", "pcd ply las laz"),
-    Kind("pickle", "To check an info pickle, scan it by its name", "pkl pickle"),
+    DataKind("archive", "Unpack to check that data", "zip tar tgz gz bz2 xz zst 7z rar"),
+    DataKind(
+        "record file", _EXPORT, "parquet arrow feather tfrecord tfrecords tfrec record rec mdb lmdb beton petastorm"
+    ),
+    DataKind("video", "Extract the frames to check them", "mp4 avi mov mkv webm mpg mpeg m4v wmv"),
+    DataKind("raster file", _CONVERT, "dicom ima mgz mgh mnc img raw zraw vtk ndpi mrxs czi nd2 lif dng nc flo"),
+    DataKind("point cloud", "labelcheck does not read points", "pcd ply las laz"),
+    DataKind("pickle", "To check an info pickle, scan it by its name", "pkl pickle"),
     ANNOTATIONS,
-    Kind(
+    DataKind(
         "COCO file",
         "If it holds polygons or boxes, scan it by its name",
         "json",
         rb'"(?:file_name|segmentation|segments_info|iscrowd)"\s*:',
     ),
-    Kind(
+    DataKind(
         ANNOTATIONS.noun,
         _DRAW,
         "json jsonl ndjson odgt",
         rb'"(?:annotations?|shapes|regions|objects|polygons?|points|bbox|box2d|rle|lanes)"\s*:\s*[\[{"]',
     ),
-    Kind(ANNOTATIONS.noun, _DRAW, "xml", rb"(?i)<(?:\w+_)?annotations?[\s>]"),
-    Kind(
+    DataKind(ANNOTATIONS.noun, _DRAW, "xml", rb"(?i)<(?:\w+_)?annotations?[\s>]"),
+    DataKind(
         "annotation table",
         _DRAW,
         "csv tsv",
         rb"(?i)\A[^\n]*(?:encoded_?pixels|(?<![a-z])(?:rle|x_?min|bbox|polygon|wkt)|region_shape)"
         rb'|[,\t]"?(?:\d+ ){7,}\d',
     ),
-    Kind("DICOM file", _CONVERT, "*", rb"(?s)\A.{128}DICM"),
+    DataKind("DICOM file", _CONVERT, "*", rb"(?s)\A.{128}DICM"),
 )
 """The first row that fits counts. `*` stands for every extension that no text file has."""
 
@@ -100,22 +98,11 @@ def is_no_data(path: str) -> bool:
     return bool(_NO_DATA.search(path))
 
 
-def kind_by_name(path: str) -> Kind | None:
+def kind_by_name(path: str) -> DataKind | None:
     return _BY_EXTENSION.get(extension_of(path))
 
 
-def kind_by_content(path: str, data: bytes) -> Kind | None:
+def kind_by_content(path: str, data: bytes) -> DataKind | None:
     extension = extension_of(path) if extension_of(path) in DOCUMENTS else "*"
     fitting = (kind for kind in TABLE if kind.content and extension in kind.extensions.split())
     return next((kind for kind in fitting if re.search(kind.content, data[:_HEAD_BYTES])), None)
-
-
-def head_of(store: Store, path: str) -> bytes:
-    """The start of a file. Empty if it cannot be read."""
-    with suppress(BadInput, OSError):
-        if isinstance(store, RemoteStore):
-            return store.read(path, MOST_LIST_BYTES)[:_HEAD_BYTES]
-        if os.path.isfile(store.locate(path)):
-            with open(store.locate(path), "rb") as file:
-                return file.read(_HEAD_BYTES)
-    return b""

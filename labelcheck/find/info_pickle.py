@@ -8,18 +8,17 @@ from labelcheck.errors import LabelcheckError
 from labelcheck.files.address import EntryKey, Ref
 from labelcheck.files.paths import absolute, common_folder, joined, relative, tails_of
 from labelcheck.files.stores import Store
-from labelcheck.find.layout import pattern_of
-from labelcheck.find.source import FileSource
+from labelcheck.find.draft import Draft
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import split_of
 from labelcheck.formats import PICKLES, split_extension, stem_of
 from labelcheck.measure.annotation_files import ReadAnnotations
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Annotations, Facts
-from labelcheck.model.samples import Dataset, Missing, Pairing, Sample
+from labelcheck.model.samples import Dataset, Missing, Sample
 
 
-def find(target: Target, measurer: Measurer) -> FileSource | None:
+def find(target: Target, measurer: Measurer) -> Draft | None:
     path = target.scope.annotation_file
     if not path or split_extension(path)[1] not in PICKLES:
         return None
@@ -31,7 +30,7 @@ def find(target: Target, measurer: Measurer) -> FileSource | None:
     dataset = dataset_of(path, infos)
     implied = {"task": "segmentation", "classes": target.settings.classes or len(infos.class_names) or None}
     boxes = {s.labels[0]: Facts(shapes=entry.shapes) for s, entry in zip(dataset.samples, infos.entries, strict=True)}
-    return FileSource(dataset, measurer, implied, boxes)
+    return Draft(dataset, implied=implied, known=boxes, is_ordered=True)
 
 
 def dataset_of(pickle: str, infos: Annotations) -> Dataset:
@@ -68,11 +67,9 @@ def dataset_of(pickle: str, infos: Annotations) -> Dataset:
                 missing=tuple(Missing("image", f"though {name} lists it", path) for path in absent),
             )
         )
-    images = [path[start:] for paths in cameras for path in paths]
     return Dataset(
         Store(root),
         samples,
-        pairings=[Pairing(pattern_of(images) if images else None, name, len(samples))],
         class_names=dict(enumerate(infos.class_names)),
         annotation_files=[name],
         shape_kind="3D boxes",

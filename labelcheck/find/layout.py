@@ -1,13 +1,16 @@
-"""Describe sets of files as globs, so that a person can see what was paired with what."""
+"""Describe sets of files as globs, and samples as lines, so that a person can see what was paired with what."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
 
+from labelcheck.files.address import ArrayKey, Ref
 from labelcheck.files.paths import folder_of, name_of
 from labelcheck.find import words
-from labelcheck.find.tokens import split_of, words_in
+from labelcheck.find.tokens import Tree, split_of, words_in
 from labelcheck.formats import split_extension
+from labelcheck.model.samples import Pairing, Sample
 from labelcheck.sampling import spread
 
 _MOST_EXAMINED = 2000
@@ -32,6 +35,9 @@ def pattern_of(paths: Sequence[str]) -> str:
     stem = ending if len(stems) == 1 else f"{prefix}*{suffix[0] if suffix else _label_word(stems)}"
     first = paths[0][-len(split_extension(paths[0])[1]) - 1 :]
     extension = first if all(path.endswith(first) for path in paths) else ".*"
+    extension = (
+        extension if any("." in name_of(path) and not path.rpartition(".")[2].isdecimal() for path in paths) else ""
+    )
     return "/".join([*filter(None, parts), stem + extension])
 
 
@@ -49,3 +55,42 @@ def _alternatives(names: set[str], is_few: bool) -> str:
         return f"*{ending}"
     is_telling = (split_of(name) or not words.ROLE.isdisjoint(words_in(name)) for name in names)
     return "{" + ",".join(sorted(names)) + "}" if is_few or (len(names) <= _MOST_LISTED and all(is_telling)) else "*"
+
+
+def pairings(samples: Sequence[Sample], kinds: Mapping[str, Hashable]) -> list[Pairing]:
+    """A line for each kind of pair, and for each kind of file that stands alone."""
+    lines: dict[Hashable, list[Sample]] = defaultdict(list)
+    lone: dict[str, list[Sample]] = defaultdict(list)
+    has_pairs = any(sample.is_pair for sample in samples)
+    for sample in samples:
+        if sample.is_pair:
+            image = sample.images[0].path
+            lines[kinds.get(image), image == sample.labels[0].path].append(sample)
+        elif not sample.missing or (sample.labels and not has_pairs):
+            lone[(sample.images or sample.labels)[0].path].append(sample)
+    for number, paths in enumerate(sets_of(lone)):
+        for sample in (sample for path in paths for sample in lone[path]):
+            lines["lone", bool(sample.images), number].append(sample)
+    found = []
+    for members in lines.values():
+        images, labels = [ref for s in members for ref in s.images], [ref for s in members for ref in s.labels]
+        are_sets = len(labels) > len(members) and not labels[0].is_shared
+        found.append(Pairing(_described(images), _described(labels, are_sets=are_sets), len(members)))
+    return sorted(found, key=lambda line: (not (line.images and line.labels), -line.samples))
+
+
+def _described(refs: Sequence[Ref], *, are_sets: bool = False) -> str | None:
+    paths = list(dict.fromkeys(ref.path for ref in refs))
+    if not paths:
+        return None
+    keys = ", ".join(ref.key.name for ref in refs if ref.path == paths[0] and isinstance(ref.key, ArrayKey))
+    return " + ".join(map(pattern_of, sets_of(paths) if are_sets else [paths])) + f" [{keys}]" * bool(keys)
+
+
+def sets_of(paths: Collection[str], tree: Tree | None = None) -> list[list[str]]:
+    """Sorted by the role words that they have by design."""
+    tree = tree or Tree(paths)
+    sets = defaultdict(list)
+    for path in paths:
+        sets[tree.role_words(path)].append(path)
+    return list(sets.values())

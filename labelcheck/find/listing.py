@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from labelcheck.errors import failure, machine_cause
 from labelcheck.files.paths import joined, slashed
 from labelcheck.formats import FORMATS, PICKLES, TEXTS, UNREAD, split_extension
+from labelcheck.model.shapes import Fault
 from labelcheck.settings.config import CONFIG_NAME
 
 MOVE_RECORD = "labelcheck-moved.json"
@@ -27,7 +28,12 @@ class Listing:
     others: list[str] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)
     configs: list[str] = field(default_factory=list)
-    closed_folders: list[tuple[str, str, str]] = field(default_factory=list)
+    closed_folders: list[tuple[str, Fault]] = field(default_factory=list)
+    """Those that could not be listed."""
+    excluded_folders: list[str] = field(default_factory=list)
+    """Those that were not entered."""
+    skipped: list[str] = field(default_factory=list)
+    """Hidden files, and the folders that hold no data or lead in a circle."""
 
     def add(self, folder: str, name: str) -> None:
         """`folder` is empty, or ends in a slash."""
@@ -35,7 +41,7 @@ class Listing:
         if name.startswith("._") or name in _STRAYS:
             self.strays.append(folder + name)
         elif name.startswith("."):
-            return
+            self.skipped.append(folder + name)
         elif extension in FORMATS or extension in UNREAD:
             self.pictures.append(folder + name)
         elif name == CONFIG_NAME:
@@ -47,7 +53,7 @@ class Listing:
     def sort(self) -> "Listing":
         for paths in (self.pictures, self.texts, self.pickles, self.others, self.strays, self.configs):
             paths.sort()
-        self.closed_folders.sort()
+        self.closed_folders.sort(key=lambda entry: entry[0])
         return self
 
 
@@ -92,10 +98,11 @@ def walk(root: str, starts: Iterable[str], is_excluded: Callable[[str], bool]) -
             if len(ancestors) == 1 or machine_cause(error):
                 raise failure(f"list {os.path.join(root, folder)}", error) from None
             listing.closed_folders.append(
-                ("unreadable-file", folder[:-1], f"cannot list this folder: {error.strerror}")
+                (folder[:-1], Fault("unreadable-file", f"cannot list this folder: {error.strerror}"))
             )
             continue
         if len(ancestors) > 1 and any(entry.name in _MARKS_NOT_DATA for entry in entries):
+            listing.skipped.append(folder[:-1])
             continue
         below = []
         for entry in entries:
@@ -104,17 +111,21 @@ def walk(root: str, starts: Iterable[str], is_excluded: Callable[[str], bool]) -
                 listing.add(folder, entry.name)
                 if is_link and "." not in entry.name and not os.path.exists(entry):
                     cause = f"a link to {os.readlink(entry)}, which is not there"
-                    listing.closed_folders.append(("not-fetched", folder + entry.name, cause))
-            elif _is_data(entry.name) and not is_excluded(folder + entry.name):
+                    listing.closed_folders.append((folder + entry.name, Fault("not-fetched", cause)))
+            elif _is_data(entry.name) and is_excluded(folder + entry.name):
+                listing.excluded_folders.append(folder + entry.name)
+            elif _is_data(entry.name):
                 below.append((entry.name, is_link))
+            else:
+                listing.skipped.append(folder + entry.name)
         for name, is_link in sorted(below):
             real = joined(ancestors[-1], name)
             if is_link:
                 real = slashed(os.path.realpath(real))
-                if any((above + "/").startswith(real.rstrip("/") + "/") for above in ancestors):
-                    continue
-                detours[real] += is_linked
-                if is_linked and detours[real] > _MOST_DETOURS:
+                is_circle = any((above + "/").startswith(real.rstrip("/") + "/") for above in ancestors)
+                detours[real] += is_linked and not is_circle
+                if is_circle or (is_linked and detours[real] > _MOST_DETOURS):
+                    listing.skipped.append(folder + name)
                     continue
             pending.append((f"{folder}{name}/", (*ancestors, real), is_linked or is_link))
     return listing.sort()

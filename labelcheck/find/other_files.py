@@ -2,26 +2,29 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from labelcheck.files.paths import folder_of, name_of
-from labelcheck.files.stores import Store
 from labelcheck.find import file_kinds, words
-from labelcheck.find.file_kinds import ANNOTATIONS, DOCUMENTS, LARGE_TEXT, UNKNOWN, Kind, extension_of, head_of
+from labelcheck.find.draft import Draft
+from labelcheck.find.file_kinds import ANNOTATIONS, DOCUMENTS, LARGE_TEXT, UNKNOWN, DataKind, extension_of
 from labelcheck.find.layout import pattern_of
-from labelcheck.find.path_samples import PathDataset
-from labelcheck.find.splits import likely_lists
+from labelcheck.find.listing import files_of
+from labelcheck.find.roles import EMPTY, damage_of, head_of
+from labelcheck.find.splits.split_files import likely_lists
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import split_of, tokens_of
 from labelcheck.formats import split_extension
 from labelcheck.formats.table import companions_of
-from labelcheck.model.samples import PassedOver, Unchecked
+from labelcheck.model.samples import Dataset
+from labelcheck.model.shapes import Fault
 from labelcheck.phrases import plural
 from labelcheck.sampling import spread
+from labelcheck.settings.config import CONFIG_NAME
 
-_OUTLINES = Kind("polygons or metadata beside the checked masks", "")
-_NO_LABEL = Kind("without an image, and without a row of a label", "")
+_OUTLINES = DataKind("polygons or metadata beside the checked masks", "")
+_EXCLUDE = "--exclude what training does not read"
 _OTHER_LABELS = "One scan reads one kind of labels"
 _OUTLINE_EXTENSIONS = frozenset(["json", "geojson", "xml", "yaml", "yml"])
 _POLYGON_LINE = re.compile(rb"^\d+(?: +[-\d.e]+){6,}", re.MULTILINE)
@@ -33,44 +36,58 @@ _CROWD = 5
 _MOST_OPENED = 3
 
 
-def account_for_other_files(
-    dataset: PathDataset, target: Target, read: Collection[str] = (), among_labels: Collection[str] = ()
-) -> None:
-    """Files `among_labels` are named even if they are no data, so that a folder's files add up."""
-    listing, store = target.listing, target.store
-    is_excluded = target.settings.exclusion(store.root)
-    used = {*read, *dataset.split_files, target.settings.description}
-    used.update(name for path in listing.pictures for name in companions_of(path))
-    paths = [
-        path
-        for path in (*listing.texts, *listing.pickles, *listing.others)
-        if not (path in used or file_kinds.is_no_data(path) or is_excluded(path))
-    ]
+def account_for_other_files(draft: Draft, target: Target) -> None:
+    """After this, every listed file is in a sample or has a fate."""
+    dataset, ledger, listing = draft.dataset, draft.ledger, target.listing
+    _blame_own_files(draft, target)
+    ledger.enter([*dataset.split_files, *listing.configs], "read")
+    ledger.enter([name for name in [target.settings.description] if name in listing.texts], "read")
+    taken = {path for sample in dataset.samples for path in sample.files}
+    if pictures := [path for path in listing.pictures if path not in taken and path not in ledger]:
+        message = f"{plural(len(pictures), 'picture')} in no sample ({pattern_of(pictures)})"
+        ledger.doubt(pictures, "in no sample", f"{message}; {_EXCLUDE}")
+    taken.update(name for path in listing.pictures for name in companions_of(path))
+    rest = [p for p in (*listing.texts, *listing.pickles, *listing.others) if p not in taken and p not in ledger]
+    paths = [path for path in rest if not file_kinds.is_no_data(path)]
+    kinds = dict(_Sorter(dataset, likely_lists(listing.texts)).kinds(paths))
+    for path in rest:
+        if path in draft.other_labels and kinds.get(path) is not _OUTLINES:
+            kinds[path] = DataKind(f"{draft.other_labels[path]} file", _OTHER_LABELS)
     sets = defaultdict(list)
-    kinds = dict(_Sorter(dataset, store, likely_lists(listing.texts)).kinds(paths))
-    kinds |= {path: _NO_LABEL for path in paths if path in among_labels and path not in kinds}
-    for path, name in target.shape_files.items():
-        if path not in used and kinds.get(path) is not _OUTLINES:
-            kinds[path] = Kind(f"{name} file", _OTHER_LABELS)
     for path, kind in kinds.items():
         sets[kind.noun, kind.remedy, extension_of(path)].append(path)
-    for (noun, remedy, extension), members in sorted(sets.items()):
-        pattern, count = pattern_of(members), len(members)
-        pattern = pattern if extension else pattern.removesuffix(".*")
+    for (noun, remedy, _), members in sorted(sets.items()):
         if remedy:
-            dataset.passed_over.append(PassedOver(pattern, count, f"not read ({noun})", is_guess=True))
-            message = f"{plural(count, noun)} ({pattern}). {remedy}; --exclude what training does not read"
+            pattern = pattern_of(members)
             flags = ("--labels", pattern) if remedy == _OTHER_LABELS else ()
-            dataset.unchecked.append(Unchecked("unread-data", message, count, flags))
+            message = f"{plural(len(members), noun)} ({pattern}). {remedy}; {_EXCLUDE}"
+            ledger.doubt(members, f"not read ({noun})", message, flags, "unread-data")
         else:
-            dataset.passed_over.append(PassedOver(pattern, count, noun))
+            ledger.pass_over(members, noun)
+    ledger.enter((path for path in files_of(listing) if path not in taken), "no data")
+
+
+def _blame_own_files(draft: Draft, target: Target) -> None:
+    """The files that only one name can mean: the config, and nnU-Net's description."""
+    listing, store = target.listing, target.store
+    for path in target.included(listing.others):
+        if name_of(path).lower() == CONFIG_NAME and not listing.configs:
+            draft.ledger.blame(
+                path, Fault("config-mismatch", f"it is not read, since a config is called {CONFIG_NAME}")
+            )
+    if CONFIG_NAME in listing.configs and damage_of(store, CONFIG_NAME) is EMPTY:
+        draft.ledger.blame(CONFIG_NAME, Fault("config-mismatch", "it is empty, so it pins nothing", severity="warning"))
+    is_nnunet = "dataset.json" in listing.texts and any(path.startswith("imagesTr/") for path in listing.pictures)
+    if is_nnunet and not target.is_excluded("dataset.json") and (damage := damage_of(store, "dataset.json")):
+        draft.ledger.blame("dataset.json", damage)
 
 
 class _Sorter:
-    def __init__(self, dataset: PathDataset, store: Store, lists: Sequence[str]) -> None:
-        self._samples, self._store, self._lists = dataset.samples, store, set(lists)
+    def __init__(self, dataset: Dataset, lists: Sequence[str]) -> None:
+        self._samples, self._store, self._lists = dataset.samples, dataset.store, set(lists)
+        self._has_masks = not dataset.shape_kind
 
-    def kinds(self, paths: Sequence[str]) -> Iterator[tuple[str, Kind]]:
+    def kinds(self, paths: Sequence[str]) -> Iterator[tuple[str, DataKind]]:
         """Leaves out what is no data. Files that are named alike share their fate, so only a few are opened."""
         by_type = defaultdict(list)
         for path in paths:
@@ -83,7 +100,7 @@ class _Sorter:
                 if kind := self._kind(files, extension, owner, len(members)):
                     yield from ((path, kind) for path in files)
 
-    def _kind(self, files: Sequence[str], extension: str, owner: str, neighbours: int) -> Kind | None:
+    def _kind(self, files: Sequence[str], extension: str, owner: str, neighbours: int) -> DataKind | None:
         some = spread(files, _MOST_OPENED)
         if owner == _MASK and extension in _OUTLINE_EXTENSIONS:
             return _OUTLINES
@@ -113,8 +130,8 @@ class _Sorter:
         """The keys of the samples with a mask. And those of the others, with the splits of their folders."""
         masks, others = set(), defaultdict(set)
         for sample in self._samples:
-            for path in (*sample.images[:1], *sample.labels[:1]):
-                if sample.labels:
+            for path in (ref.path for ref in (*sample.images[:1], *(sample.labels[:1] if self._has_masks else ()))):
+                if sample.labels and self._has_masks:
                     masks.add(_sample_key(path))
                 else:
                     others[_sample_key(path)].add(split_of(folder_of(path)) or "")

@@ -1,6 +1,6 @@
 """A source gives samples and their facts. Nothing after it needs to know where they come from."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import tee
 from typing import Any, Protocol
@@ -25,18 +25,20 @@ class Source(Protocol):
 
 @dataclass
 class FileSource:
-    """Samples that are stored in files, which the workers measure."""
+    """Samples that are stored in files, which the workers measure. `Draft` explains the fields."""
 
     dataset: Dataset
     measurer: Measurer
     implied: Mapping[str, Any] = field(default_factory=dict)
     known: Mapping[Ref, Facts] = field(default_factory=dict)
-    """The facts that are there already, such as those that came with an annotation file."""
+    amend: Callable[[Ref, Facts], Facts] | None = None
 
     def facts(self, requests: Iterable[tuple[Ref, View]]) -> Iterator[Facts]:
-        store, known = self.dataset.store, self.known
-        if not known:
-            return self.measurer.facts(store, ((ref, ref.form or view) for ref, view in requests))
+        store, format, known = self.dataset.store, self.dataset.format, self.known
+        if not (format or known or self.amend):
+            return self.measurer.facts(store, requests)
         every, ahead = tee(requests)
-        measured = self.measurer.facts(store, ((ref, ref.form or view) for ref, view in ahead if ref not in known))
-        return (known[ref] if ref in known else next(measured) for ref, _ in every)
+        wanted = ((ref, format if format and view != "image" else view) for ref, view in ahead if ref not in known)
+        measured = self.measurer.facts(store, wanted)
+        answers = ((ref, known[ref] if ref in known else next(measured)) for ref, _ in every)
+        return (self.amend(ref, facts) if self.amend else facts for ref, facts in answers)

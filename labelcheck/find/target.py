@@ -1,13 +1,16 @@
 """From what the user named to the files below it, and its settings."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from glob import escape
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput, LabelcheckError
 from labelcheck.files.new_folder import refuse_unfinished
 from labelcheck.files.originals import Originals
 from labelcheck.files.paths import PathLike, folder_of, relative
@@ -18,7 +21,7 @@ from labelcheck.find.scope import Scope, scope_of, widened
 from labelcheck.model.samples import Unchecked
 from labelcheck.phrases import plural
 from labelcheck.settings import Settings
-from labelcheck.settings.config import CONFIG_NAME, COPY_MARK
+from labelcheck.settings.config import CONFIG_NAME, marks_a_copy
 from labelcheck.settings.layers import resolve
 
 log = logging.getLogger("labelcheck")
@@ -33,10 +36,29 @@ class Target:
     listing: Listing
     settings: Settings
     unchecked: Sequence[Unchecked] = ()
-    whole: bool = True
-    """False where the listing holds only a part of the dataset, as in the hook."""
-    shape_files: Mapping[str, str] = field(default_factory=dict)
-    """The files that a scan can read as polygons or boxes, each with the name of its format."""
+    is_commit: bool = False
+    """The listing is that of a commit, which may lack the files that are kept out of git."""
+
+    @cached_property
+    def is_excluded(self) -> Callable[[str], bool]:
+        return self.settings.exclusion(self.store.root)
+
+    def included(self, paths: Iterable[str]) -> list[str]:
+        return list(filterfalse(self.is_excluded, paths) if self.settings.exclude else paths)
+
+    @cached_property
+    def all_pictures(self) -> list[str]:
+        """With those in excluded folders. They show that a partner is left out, and not missing."""
+        pictures = list(self.listing.pictures)
+        for folder in self.listing.excluded_folders:
+            with suppress(BadInput):
+                pictures += walk(self.store.root, [folder], lambda _: False).pictures
+        return sorted(pictures)
+
+    @property
+    def named(self) -> list[str]:
+        """The annotation files and descriptions that the user gave as PATH."""
+        return [path[len(self.store.root) :].lstrip("/") for path in self.scope.descriptions]
 
     def originals(self) -> Originals:
         inputs = self.settings.split_file
@@ -50,8 +72,7 @@ def locate(
     rules: Collection[str] | None = None,
 ) -> Target:
     target = _locate(paths, flags, config, rules)
-    is_excluded = target.settings.exclusion(target.scope.root)
-    refuse_unfinished(target.scope.root, target.scope.starts, target.listing.texts, is_excluded)
+    refuse_unfinished(target.scope.root, target.scope.starts, target.listing.texts, target.is_excluded)
     return target
 
 
@@ -79,7 +100,7 @@ def _locate(
     inside = sum(path.startswith(below[0] + "/") for path in listing.pictures)
     outside = [path for path in listing.pictures if not path.startswith(below[0] + "/") and not is_excluded(path)]
     # A repaired copy would pass in the name of its original, which training may still read.
-    hides_original = len(outside) >= inside and _is_copy(store.locate(below[0]))
+    hides_original = len(outside) >= inside and marks_a_copy(Path(store.locate(below[0]), CONFIG_NAME))
     if hides_original or (settings.config_file and Path(settings.config_file).parent == Path(scope.root)):
         own = replace(settings, exclude=(*settings.exclude, escape(store.locate(below[0]))))
         note = Unchecked("nested-dataset", f"{below[0]} has its own labelcheck.toml; scan it by itself")
@@ -90,8 +111,3 @@ def _locate(
         message = f"{plural(len(outside), 'picture')} outside that dataset ({pattern_of(outside)})"
         target.unchecked = [Unchecked("nested-dataset", message, len(outside))]
     return target
-
-
-def _is_copy(folder: str) -> bool:
-    with Path(folder, CONFIG_NAME).open("rb") as config:
-        return config.readline(len(COPY_MARK) + 1).rstrip() == COPY_MARK.rstrip()

@@ -108,6 +108,7 @@ class Tree:
     def __init__(self, paths: Iterable[str]) -> None:
         self.names: dict[str, Name] = {}
         self.folders: dict[str, list[Name]] = {}
+        self._role_words: dict[int, frozenset[str]] = {}
         spelt: dict[str, tuple[str, list[Name]]] = {}
         for path in paths:
             folder, _, file = path.rpartition("/")
@@ -130,10 +131,10 @@ class Tree:
                 name.shape = number
 
     def split_of(self, path: str) -> str | None:
-        return split_of(folder_of(path)) or self._stem_splits.get(path)
+        return split_of(folder_of(path)) or self.stem_splits.get(path)
 
     @cached_property
-    def _stem_splits(self) -> dict[str, str]:
+    def stem_splits(self) -> dict[str, str]:
         """File names give the split only if many do: `train_12.jpg` beside `bus_12.jpg` is a train.
 
         A dataset with nothing but `test001.jpg` and its like is somebody's trial, and no test split.
@@ -143,6 +144,15 @@ class Tree:
         splits = {path: words.SPLITS[match[1]] for path, match in found if match}
         is_trial = len(splits) == len(self.names) and set(splits.values()) == {"test"}
         return splits if 3 * len(splits) > len(self.names) and not is_trial else {}
+
+    def role_words(self, path: str) -> frozenset[str]:
+        """Those that files like this one have by design. In a file's own name, `image` is often a part of the id."""
+        shape = self.names[path].shape
+        if shape not in self._role_words:
+            names = self.shapes[shape]
+            in_folder = singular(names[0].folder.replace("/", "").split())
+            self._role_words[shape] = words_of(names) & (words.ROLE - words.IMAGE | in_folder & words.IMAGE)
+        return self._role_words[shape]
 
     def count_kin(self, names: Iterable[Name]) -> int:
         """How many files are named like these, whatever their ids."""

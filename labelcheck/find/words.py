@@ -67,6 +67,8 @@ CHANNELS = _set("a b t time pre post before after red green blue nir swir band v
 COMPANIONS = _set("aug")
 """Marks a label set that is used together with the plain one, as VOC's is for training."""
 UNLABELLED = _set("unlabeled unlabelled unannotated good normal negative background")
+WITHOUT_LABELS = UNLABELLED | _set("extra demo demovideo inference")
+"""A folder of images that is called so needs no labels."""
 _EMPTY = _set("png jpg jpeg tif tiff bmp gif npy nii dir file folder map ground fine bit 1st trainvaltest")
 PAINTED = _set("labeled labelled annotated masked segmented blend blended")
 """Marks photos that a mask may have been painted on."""

@@ -13,7 +13,7 @@ from labelcheck.formats.opening import open_file
 from labelcheck.formats.refusals import Refusal, corrupt, describe
 from labelcheck.formats.unpickling import Forbidden, Unpickler, bounded_memory
 from labelcheck.model.facts import Annotations, Entry
-from labelcheck.model.shapes import ShapeFault, Shapes
+from labelcheck.model.shapes import Fault, Shapes
 
 _FIELDS = ("x", "y", "z", "first size", "second size", "third size", "yaw")
 _PER_BOX = ("gt_names", "gt_velocity", "valid_flag", "num_lidar_pts", "num_radar_pts")
@@ -118,11 +118,11 @@ def _class_names(metainfo: dict[str, Any]) -> tuple[str, ...]:
     return tuple(map(_text, metainfo.get("classes") or metainfo.get("CLASSES") or ()))
 
 
-def _fault(message: str, *, is_radar_only: bool = False) -> ShapeFault:
+def _fault(message: str, *, is_radar_only: bool = False) -> Fault:
     """Only some loaders keep a box that no lidar point hit."""
     if is_radar_only:
-        return ShapeFault("invalid-radar-box", f"{message} (only radar saw it)")
-    return ShapeFault("invalid-box", message)
+        return Fault("invalid-radar-box", f"{message} (only radar saw it)")
+    return Fault("invalid-box", message)
 
 
 def _numbers(values: Any) -> list[float]:
@@ -130,7 +130,7 @@ def _numbers(values: Any) -> list[float]:
     return [float(values)] if isinstance(values, int | float | np.number) else [*map(float, values)]
 
 
-def _old_faults(entry: dict[str, Any], is_nuscenes: bool) -> Iterator[ShapeFault]:
+def _old_faults(entry: dict[str, Any], is_nuscenes: bool) -> Iterator[Fault]:
     if "velo" in entry and not all(map(math.isfinite, _numbers(entry["velo"]))):
         yield _fault("the ego velocity `velo` is not finite")
     if "gt_boxes" not in entry:
@@ -166,7 +166,7 @@ def _is_radar_only(box: dict[str, Any]) -> bool:
     return bool("bbox_3d_isvalid" in box and box.get("num_lidar_pts", 1) <= 0)
 
 
-def _new_faults(entry: dict[str, Any]) -> Iterator[ShapeFault]:
+def _new_faults(entry: dict[str, Any]) -> Iterator[Fault]:
     for camera, index, box in _instances(entry):
         if cause := _box_fault(_numbers(box["bbox_3d"]), _numbers(box.get("velocity", ()))):
             place = f"box {index} of {camera}" if camera else f"box {index}"

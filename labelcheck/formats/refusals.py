@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from labelcheck import phrases
-from labelcheck.model.facts import Cause, Problem
+from labelcheck.model.facts import Problem, ProblemCause
 
 HEAVY_PIXELS = 1 << 26
 
 
 class Refusal(Exception):
-    def __init__(self, rule: str, message: str, *, lasting: bool = True, cause: Cause | None = None) -> None:
+    def __init__(self, rule: str, message: str, *, lasting: bool = True, cause: ProblemCause | None = None) -> None:
         self.problem = Problem(rule, message, lasting, cause)
 
 
@@ -41,6 +41,12 @@ class Budget:
     @staticmethod
     def is_heavy(shape: Sequence[int]) -> bool:
         return math.prod(shape) > HEAVY_PIXELS
+
+    @staticmethod
+    def admit_for_drawing(shape: Sequence[int], most: int) -> None:
+        """A painted pixel takes many bytes, and a small file may declare any size."""
+        if len(shape) == 2 and math.prod(shape) > most:
+            raise Refusal("too-large", f"{phrases.size(shape)} pixels are too many to draw", lasting=False)
 
     def admit(self, shape: Sequence[int], *, streamed: bool = False) -> None:
         """To be called with the header's size, before any allocation."""

@@ -11,7 +11,7 @@ from labelcheck.formats import is_picture
 from labelcheck.hook import unchecked
 from labelcheck.hook.changes import Change, changes_of, require_task
 from labelcheck.hook.pushed import under_review
-from labelcheck.hook.selection import touched_samples, unread_data
+from labelcheck.hook.selection import touched_part
 from labelcheck.judge.rules import RULES
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import UNSUPPORTED, Facts, Problem
@@ -42,7 +42,8 @@ def review(
         changed = {*named, *repository.changes()[0]}
         for change in changes_of(repository, named, flags, config):
             settings = resolve(flags, change.root, change.config or os.devnull, RULES)
-            require_task(settings.task)
+            if not change.config:
+                require_task(settings.task)
             pointers = {path for path in changed if change.holds(path)}
             changed -= pointers
             yield _review(change, settings, list(unchecked.behind_pointers(repository, pointers)), progress)
@@ -52,18 +53,17 @@ def review(
 def _review(change: Change, settings: Settings, notes: list[Unchecked], progress: Progress) -> Review:
     with Measurer(settings) as measurer:
         nothing = FileSource(Dataset(Store(change.root), [], whole=False), measurer)
-        source = touched_samples(change, settings, measurer) or nothing
+        source = touched_part(change, settings, measurer) or nothing
         dataset = source.dataset
         is_about_data = dataset.samples or any(map(is_picture, change.touched | change.deleted))
         limits = (
             [note for note in unchecked.out_of_reach(dataset, change) if note not in notes] if is_about_data else []
         )
-        dataset.unchecked += unread_data(change, settings, measurer)
         limits += [note for note in dataset.unchecked if note.what == unchecked.ILLUSTRATION]
         dataset.unchecked = [note for note in dataset.unchecked if note not in limits]
         absent = unchecked.left_out(dataset, change)
         dataset.unchecked += [*notes, *unchecked.sparse_notes(absent, change)]
-        if not (dataset.samples or dataset.file_faults):
+        if not (dataset.samples or dataset.faults):
             return Review(Report(dataset, settings, [], [], unchecked=dataset.unchecked), limits)
         unseen = (ref for sample in dataset.samples for ref in sample.images + sample.labels if ref.path in absent)
         source = replace(source, known={**source.known, **dict.fromkeys(unseen, _ABSENT)})

@@ -1,135 +1,148 @@
-"""Find the samples that a change touches, by the same discovery as a scan, run on git's index."""
+"""The part of a dataset that a change touches. It is found as a scan finds it, on git's index, and then filtered."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
-from labelcheck.errors import BadInput
-from labelcheck.files import globs
 from labelcheck.files.new_folder import refuse_unfinished
-from labelcheck.files.paths import name_of, relative
+from labelcheck.files.paths import folder_of, relative
 from labelcheck.files.stores import Store
-from labelcheck.find import file_kinds
-from labelcheck.find.dataset import NothingToCheck
-from labelcheck.find.listing import listing_of
+from labelcheck.find.class_files import is_class_list
+from labelcheck.find.draft import NothingToCheck
+from labelcheck.find.file_kinds import is_no_data
+from labelcheck.find.listing import files_of, listing_of
 from labelcheck.find.scope import Scope
-from labelcheck.find.source import FileSource, Source
-from labelcheck.find.splits import likely_lists
+from labelcheck.find.source import FileSource
+from labelcheck.find.splits.split_files import likely_lists
 from labelcheck.find.table import discover
 from labelcheck.find.target import Target
-from labelcheck.formats import is_picture, stem_of
-from labelcheck.formats.table import companions_of
-from labelcheck.hook import shapes, unchecked
+from labelcheck.formats.table import is_picture, split_extension
 from labelcheck.hook.changes import Change
-from labelcheck.hook.thinning import CannotThin, Thinned
+from labelcheck.hook.unchecked import passed_over
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.samples import Dataset, Missing, Sample, Unchecked
-from labelcheck.settings import Settings
+from labelcheck.model.shapes import Fault
+from labelcheck.pipeline import settings_for
+from labelcheck.settings.options import Settings
+from labelcheck.shapes.table import ANNOTATION_FORMATS
 
-SMALL_DATASET = 2000
-"""Up to this many files, discovery always runs on them all."""
-_FEW_TOUCHED = 100
 
-
-def touched_samples(change: Change, settings: Settings, measurer: Measurer) -> FileSource | None:
-    touched, deleted = (set(filter(is_picture, paths)) for paths in (change.touched, change.deleted))
-    touched |= _headers_of(change)
-    is_general = _changes_settings(change, settings) or _changed_lists(change)
-    shapes_may_change = shapes.may_touch_shapes(change)
-    if not (touched or deleted or is_general or shapes_may_change):
+def touched_part(change: Change, settings: Settings, measurer: Measurer) -> FileSource | None:
+    """None if the change is about no data."""
+    changed, is_general = change.touched | change.deleted, _changes_settings(change, settings)
+    if not (is_general or any(is_picture(path) or is_class_list(path) or not is_no_data(path) for path in changed)):
         return None
-    is_excluded = settings.exclusion(change.root)
-    touched = {path for path in touched if not is_excluded(path)}
-    texts = listing_of(change.non_pictures).texts
-    refuse_unfinished(change.root, {"", *map(os.path.dirname, touched)}, texts, is_excluded)
+    store, is_excluded = Store(change.root), settings.exclusion(change.root)
+    touched = {path for path in change.touched if not is_excluded(path)}
+    paths = {*change.tracked, *(path for path in change.touched if os.path.lexists(store.locate(path)))}
+    refuse_unfinished(change.root, {"", *map(folder_of, touched)}, change.non_pictures, is_excluded)
 
-    named = [location.removeprefix(f"{change.root}/") for location in settings.split_file]
-    is_plain = not (shapes_may_change or is_general or deleted or settings.description)
-    is_small_change = len(change.tracked) > SMALL_DATASET and 0 < len(touched) <= _FEW_TOUCHED
-    if is_small_change and is_plain and not any(map(os.path.isabs, named)):
-        with suppress(BadInput, CannotThin):  # The whole index gives the error again, with its true line.
-            lists = named or likely_lists([path for path in texts if not is_excluded(path)])
-            thinned = Thinned(change.root, change.tracked, touched, lists)
-            source = _search(thinned, [*thinned.pictures, *texts], settings, measurer)
-            samples = [sample for sample in source.dataset.samples if touched.intersection(sample.files)]
-            if (
-                not source.dataset.shape_kind
-                and touched <= _paired(source.dataset)
-                and thinned.vouches_for(samples, source.dataset)
-            ):
-                return FileSource(_only(source.dataset, samples), measurer, source.implied)
-    return _from_whole_index(change, settings, measurer, touched, deleted)
+    def discovered(paths: Iterable[str]) -> tuple[FileSource, NothingToCheck | None]:
+        try:
+            return discover(
+                Target(Scope(store.root), store, listing_of(paths), settings, is_commit=True), measurer
+            ), None
+        except NothingToCheck as error:
+            return FileSource(Dataset(store, []), measurer), error
 
-
-def unread_data(change: Change, settings: Settings, measurer: Measurer) -> list[Unchecked]:
-    """Touched archives, annotation files and the like, if a scan would count them as not checked."""
-    store, listing = Store(change.root), listing_of(change.touched)
-    is_excluded = settings.exclusion(change.root)
-    others = (*listing.texts, *listing.pickles, *listing.others)
-    if paths := [path for path in others if not is_excluded(path) and _looks_like_data(store, path)]:
-        with suppress(NothingToCheck):
-            dataset = _search(store, list({*change.tracked, *paths}), settings, measurer, whole=True).dataset
-            guesses = globs.matcher([passed.pattern for passed in dataset.passed_over if passed.is_guess], store.root)
-            return list(unchecked.passed_over(dataset, change, filter(guesses, paths)))
-    return []
-
-
-def _looks_like_data(store: Store, path: str) -> bool:
-    if file_kinds.is_no_data(path) or not os.path.isfile(store.locate(path)):
-        return False
-    return bool(file_kinds.kind_by_name(path) or file_kinds.kind_by_content(path, file_kinds.head_of(store, path)))
-
-
-def _search(
-    store: Store, paths: Sequence[str], settings: Settings, measurer: Measurer, *, whole: bool = False
-) -> Source:
-    return discover(Target(Scope(store.root), store, listing_of(paths), settings, whole=whole), measurer)
-
-
-def _from_whole_index(
-    change: Change, settings: Settings, measurer: Measurer, touched: set[str], deleted: set[str]
-) -> FileSource:
-    store = Store(change.root)
-    paths = list({*change.tracked, *(path for path in change.touched if os.path.lexists(store.locate(path)))})
-    failure = None
-    try:
-        source = _search(store, paths, settings, measurer)
-    except NothingToCheck as error:
-        source, failure = FileSource(Dataset(store, [], whole=False), measurer), error
-    if source.dataset.shape_kind and isinstance(source, FileSource):
-        before = _search(store, [*paths, *deleted], settings, measurer) if deleted else source
-        return shapes.touched_part(source, before.dataset, change, everything=_changes_settings(change, settings))
-    dataset, bereft, lists = source.dataset, [], _changed_lists(change)
-    everything = _changes_settings(change, settings) or not lists.isdisjoint(dataset.split_files)
-    if deleted or not touched <= _paired(dataset):
-        gone = {*deleted, *change.own(change.repository.untracked)}.difference(paths)
-        with suppress(NothingToCheck):
-            former = _search(store, [*paths, *gone], settings, measurer).dataset if gone else dataset
-            bereft = list(_bereft(former, set(paths), touched, deleted))
-            # A list that has lost most of its samples is no longer taken for a split file, though it still is one.
-            if dropped := [name for name in former.split_files if name in paths and name not in dataset.split_files]:
-                insisting = replace(settings, split_file=tuple(map(store.locate, dropped)))
-                listed = _search(store, paths, insisting, measurer).dataset
-                dataset.samples += [sample for sample in listed.samples if not sample.files]
-    if failure and not bereft and failure.labels and (everything or lists or touched & failure.labels):
+    source, failure = discovered(paths)
+    now = before = source.dataset
+    paired = {path for sample in now.samples if sample.is_pair for path in sample.files}
+    if change.deleted or not touched <= paired:
+        gone = {*change.deleted, *change.own(change.repository.untracked)} - paths
+        before = discovered([*paths, *gone])[0].dataset if gone else now
+    describing = {*now.files_that_are("read"), *before.files_that_are("read")} - {*now.annotation_files}
+    everything = is_general or not changed.isdisjoint(describing)
+    bereft = list(_bereft(before, paths, touched, change.deleted))
+    if failure and not bereft and _must_be_told(failure, before, settings, touched, everything=everything):
         raise failure
-    samples = _chosen(dataset, bereft, touched, deleted, everything=everything)
-    part = _only(dataset, samples)
-    part.list_faults = dataset.list_faults if everything else []
-    has_lone = any(not (sample.is_pair or sample.missing) for sample in samples)
-    part.unchecked = [
-        note for note in dataset.unchecked if (everything or lists if note.what == "split-file" else has_lone)
-    ]
-    others = touched.difference(*(sample.files for sample in samples))
-    part.unchecked += unchecked.passed_over(dataset, change, listing_of(others).pictures)
-    return FileSource(part, measurer, source.implied)
+    samples = _samples(now, before, bereft, changed, everything=everything)
+    part = replace(
+        now,
+        samples=samples,
+        pairings=[],
+        passed_over=[],
+        split_files=[],
+        faults=_faults(now, before, change, everything=everything),
+        causes=now.causes if any(sample.missing for sample in samples) else [],
+        unchecked=_unchecked(now, samples, change, everything=everything),
+        whole=False,
+    )
+    # Without a task in the config, all labels vote on it, as in a scan.
+    implied = {"task": settings_for(source, settings).task} if samples and not settings.task else {}
+    return replace(source, dataset=part, implied={**implied, **source.implied})
 
 
-def _headers_of(change: Change) -> set[str]:
-    """The headers, such as `x.mhd`, whose data files have changed."""
-    changed = {path for path in change.touched | change.deleted if not is_picture(path)}
-    return {path for path in change.tracked if not changed.isdisjoint(companions_of(path))} if changed else set()
+def _must_be_told(
+    failure: NothingToCheck, before: Dataset, settings: Settings, touched: set[str], *, everything: bool
+) -> bool:
+    """That nothing can be checked is no news where the labels are kept out of git."""
+    is_pinned = bool(settings.pair or settings.encoding)
+    if is_pinned and (any(sample.labels for sample in before.samples) or any(map(_is_document, touched))):
+        return True
+    return bool(failure.labels and (everything or touched & failure.labels))
+
+
+def _is_document(path: str) -> bool:
+    return any(split_extension(path)[1] == format.extension for format in ANNOTATION_FORMATS) and not is_no_data(path)
+
+
+def _samples(
+    now: Dataset, before: Dataset, bereft: list[Sample], changed: set[str], *, everything: bool
+) -> list[Sample]:
+    remains = {path: sample for sample in bereft for path in sample.files}
+    lacked = set(map(_identity, filter(attrgetter("missing"), before.samples)))
+    with_images = {folder_of(ref.path) for sample in now.samples if sample.images for ref in sample.labels}
+    chosen = []
+    for sample in now.samples:
+        former = next((remains[path] for path in sample.files if path in remains), None) if remains else None
+        is_new = bool(sample.missing) and _identity(sample) not in lacked
+        # An image that has left the split file together with its label is in order.
+        is_unlisted = now.split_files and not (sample.labels or sample.missing or sample.splits)
+        if former and not (sample.is_pair or is_unlisted):
+            sample.missing = former.missing
+        elif not (is_new or sample.images or any(folder_of(ref.path) in with_images for ref in sample.labels)):
+            # No image of its folder is in git, so they may be kept out of it.
+            if not sample.labels and not with_images:
+                continue
+            sample.missing = () if sample.labels else sample.missing
+        paths = (*sample.files, *(ref.path for ref in sample.labels))
+        if everything or former or is_new or not changed.isdisjoint(paths):
+            chosen.append(sample)
+    known = {path for sample in chosen for path in sample.files}
+    return chosen + [sample for sample in bereft if known.isdisjoint(sample.files)]
+
+
+def _identity(sample: Sample) -> object:
+    """An id may change when another sample goes."""
+    return sample.images, sample.labels, sample.missing[0].path
+
+
+def _faults(now: Dataset, before: Dataset, change: Change, *, everything: bool) -> list[tuple[str, Fault]]:
+    """Those that the change brings, and those of the files that it touches. A broken contract stops every change."""
+    known, has_images = set(before.faults), any(sample.images for sample in now.samples)
+
+    def is_shown(path: str, fault: Fault) -> bool:
+        if (path, fault) not in known:
+            return True
+        if fault.is_absence and not has_images:
+            return False
+        is_touched = not change.touched.isdisjoint((path, *fault.related))
+        return everything or is_touched or (fault.rule == "config-mismatch" and not fault.is_absence)
+
+    shown = [entry for entry in now.faults if is_shown(*entry)]
+    return [(path, fault) for path, fault in shown if change.folder + path not in change.repository.left_out]
+
+
+def _unchecked(now: Dataset, samples: Sequence[Sample], change: Change, *, everything: bool) -> list[Unchecked]:
+    """What a scan says of these samples, and of the touched files that are in none."""
+    has_lone = any(not (sample.is_pair or sample.missing) for sample in samples) and not now.format
+    has_list = bool(likely_lists(listing_of(change.touched).texts))
+    applies = {"split-file": everything or has_list, "shapes": bool(samples), "class-range": bool(samples)}
+    notes = [note for note in now.unchecked if applies.get(note.what, has_lone)]
+    others = change.touched.difference(*(sample.files for sample in samples))
+    return [*notes, *passed_over(now, change, files_of(listing_of(others)))]
 
 
 def _changes_settings(change: Change, settings: Settings) -> bool:
@@ -141,19 +154,12 @@ def _changes_settings(change: Change, settings: Settings) -> bool:
     return bool(names & (change.touched | change.deleted))
 
 
-def _changed_lists(change: Change) -> set[str]:
-    """By their names. Only discovery can tell whether they are split files."""
-    return set(likely_lists(listing_of(change.touched).texts))
-
-
-def _paired(dataset: Dataset) -> set[str]:
-    return {path for sample in dataset.samples if sample.is_pair for path in sample.files}
-
-
 def _bereft(former: Dataset, present: set[str], touched: set[str], deleted: set[str]) -> Iterator[Sample]:
     """What remains of the pairs that have lost a file: the commit deletes it, or leaves it untracked."""
     for sample in former.samples:
         gone = [path for path in sample.image_files + sample.label_files if path not in present]
+        # In formats of shapes, a scan tells whether an image may lose its label.
+        gone = [path for path in gone if path not in deleted] if former.format else gone
         if sample.is_pair and gone and (touched.intersection(sample.files) or deleted.intersection(gone)):
             images, labels = (
                 tuple(ref for ref in side if ref.path in present) for side in (sample.images, sample.labels)
@@ -162,27 +168,3 @@ def _bereft(former: Dataset, present: set[str], touched: set[str], deleted: set[
             if images or labels:
                 missing = Missing("image" if gone[0] in sample.image_files else "label", why)
                 yield Sample(images, labels, sample.id, sample.splits, (missing,))
-
-
-def _chosen(
-    dataset: Dataset, bereft: list[Sample], touched: set[str], deleted: set[str], *, everything: bool
-) -> list[Sample]:
-    remains = {path: sample for sample in bereft for path in sample.files}
-    deleted_stems = set(map(stem_of, deleted))
-    chosen = []
-    for sample in dataset.samples:
-        former = next((remains[path] for path in sample.files if path in remains), None)
-        # An image that has left the split file together with its label is in order.
-        is_unlisted = dataset.split_files and not (sample.labels or sample.missing or sample.splits)
-        if former and not (sample.is_pair or is_unlisted):
-            sample.missing = former.missing
-        is_still_listed = not sample.files and name_of(sample.id) in deleted_stems
-        if everything or former or is_still_listed or touched.intersection(sample.files):
-            chosen.append(sample)
-    known = {path for sample in chosen for path in sample.files}
-    return chosen + [sample for sample in bereft if known.isdisjoint(sample.files)]
-
-
-def _only(dataset: Dataset, samples: list[Sample]) -> Dataset:
-    """Without what was said of the rest of the dataset."""
-    return Dataset(Store(dataset.root), samples, class_names=dataset.class_names, texts=dataset.texts, whole=False)

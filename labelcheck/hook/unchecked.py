@@ -8,12 +8,11 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from labelcheck import phrases
-from labelcheck.files import globs
 from labelcheck.files.paths import from_here
 from labelcheck.formats import TEXTS, is_picture, split_extension
 from labelcheck.hook.changes import Change
 from labelcheck.hook.git import Repository
-from labelcheck.model.samples import Dataset, Unchecked
+from labelcheck.model.samples import Dataset, PassedOver, Unchecked
 from labelcheck.settings.config import nearest_config
 
 ILLUSTRATION = "illustration"
@@ -41,14 +40,13 @@ def sparse_notes(absent: Collection[str], change: Change) -> Iterator[Unchecked]
 
 def passed_over(dataset: Dataset, change: Change, paths: Iterable[str]) -> Iterator[Unchecked]:
     """These touched files are in no sample. Unless the reason is a sure one, they may be data after all."""
-    sets = [(globs.matcher([passed.pattern], dataset.root), passed) for passed in dataset.passed_over]
     groups = defaultdict(list)
     for path in paths:
-        fitting = [passed for matches, passed in sets if path == passed.pattern or matches(path)]
-        guesses = [passed.why for passed in fitting if passed.is_guess or dataset.description]
-        if guesses or not fitting:
-            what = ILLUSTRATION if _ILLUSTRATIONS.search(path) or not (fitting or dataset.samples) else "unpaired"
-            groups[what, guesses[0] if guesses else "no label was found for them"].append(change.folder + path)
+        fate = dataset.fates.get(path)
+        if isinstance(fate, PassedOver) and fate.is_guess:
+            groups[ILLUSTRATION if _ILLUSTRATIONS.search(path) else "unpaired", fate.why].append(change.folder + path)
+        elif is_picture(path) and not dataset.samples:
+            groups[ILLUSTRATION, "no label was found for them"].append(change.folder + path)
     for (what, why), found in groups.items():
         message = f"{phrases.plural(len(found), 'file')} in no sample ({phrases.listing(found, 3)}): {why}"
         yield Unchecked(what, f"{message}. Run `{_command('layout', change.root)}`", len(found))

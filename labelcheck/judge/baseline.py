@@ -2,36 +2,60 @@
 
 import math
 import os
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from msgspec.structs import replace
 
-from labelcheck.files import globs
 from labelcheck.files.paths import tails_of
 from labelcheck.files.quarantine import read_list
-from labelcheck.judge.registry import each_label, each_sample, whole_dataset
+from labelcheck.judge.coverage import Coverage
 from labelcheck.model.findings import Finding
-from labelcheck.model.samples import Dataset, Sample
-from labelcheck.settings import Settings
+from labelcheck.model.samples import Dataset
+from labelcheck.phrases import plural
 
 Key = tuple[str, str, str | None]
 """The path, the rule and, for an error inside an annotation file, the sample."""
 
-_NEED_CLASSES = ("class-out-of-range", "unmapped-ignore")
+
+@dataclass
+class Known:
+    """The errors of one kind in one file, as they were."""
+
+    settings: Mapping[str, Any]
+    faults: float = 0
+    values: Counter[str] | None = None
+    """The pixels of each wrong value. None where the list does not say, and then any are known."""
+
+    def excess(self, faults: int, values: Mapping[str, int]) -> str | None:
+        """What is worse now."""
+        if faults > self.faults:
+            return f"the baseline knows only {self.faults:,} of these {faults:,} faults"
+        for value, amount in values.items():
+            if self.values is not None and amount > (old := self.values[value]):
+                return (
+                    f"the baseline knows {value} only {plural(old, 'time')}"
+                    if old
+                    else f"{value} is new since the baseline"
+                )
+        return None
 
 
-def known_errors(location: str, dataset: Dataset) -> dict[Key, float]:
-    """How many faults are known of each kind. A list without counts knows any number."""
+def known_errors(location: str, dataset: Dataset) -> dict[Key, Known]:
     stored = read_list(location)
     files = [name for sample in stored.samples for name in sample.files][:20]
     prefix, cut = _alignment(stored.root, dataset.root, files)
-    known: dict[Key, float] = {}
+    known: dict[Key, Known] = {}
     for sample in stored.samples:
-        for (path, rule), faults in zip(sample.reasons, sample.counts, strict=True):
-            if path.startswith(cut):
-                key = _key(prefix + path.removeprefix(cut), rule, sample.id, dataset)
-                known[key] = known.get(key, 0) + (math.inf if faults is None else faults)
+        for reason in sample.reasons:
+            if reason.path and reason.path.startswith(cut):
+                key = _key(prefix + reason.path.removeprefix(cut), reason.rule, str(sample.id), dataset)
+                entry = known.setdefault(key, Known(reason.listed_with or stored.settings))
+                entry.faults += math.inf if reason.count is None else reason.count
+                if reason.values:
+                    entry.values = Counter(reason.values) + (entry.values or Counter())
     return known
 
 
@@ -52,51 +76,28 @@ def _alignment(old: str, new: str, files: list[str]) -> tuple[str, str]:
     return max(choices, key=present)
 
 
-def apply_baseline(
-    findings: list[Finding], known: Mapping[Key, float], dataset: Dataset, settings: Settings, unread: Collection[str]
-) -> list[tuple[str, str]]:
+def apply_baseline(findings: list[Finding], known: Mapping[Key, Known], coverage: Coverage) -> list[tuple[str, str]]:
     """Marks the known errors in place, and returns the paths and rules that were checked again, and passed."""
-    keys = [_key(finding.path, finding.rule, finding.sample, dataset) for finding in findings]
-    faults: Counter[Key] = Counter()
-    for key, finding in zip(keys, findings, strict=True):
-        if key in known and finding.severity == "error":
-            faults[key] += finding.count
-    for index, (key, finding) in enumerate(zip(keys, findings, strict=True)):
-        if key not in known:
-            continue
-        if faults[key] <= known[key]:
-            findings[index] = replace(finding, baselined=True)
-        elif finding.severity == "error":
-            note = f"the baseline knows only {known[key]:,} of these {faults[key]:,} faults"
-            findings[index] = replace(finding, message=f"{finding.message}; {note}")
-    unseen = set(known).difference(keys)
-    if not unseen:
+    places = defaultdict(list)
+    for index, finding in enumerate(findings):
+        if (key := _key(finding.path, finding.rule, finding.sample, coverage.dataset)) in known:
+            places[key].append(index)
+    for key, indices in places.items():
+        errors = [findings[index] for index in indices if findings[index].severity == "error"]
+        values = sum((Counter(error.values) for error in errors), Counter[str]())
+        excess = known[key].excess(sum(error.count for error in errors), values)
+        for index in indices:
+            if not excess:
+                findings[index] = replace(findings[index], baselined=True)
+            elif findings[index].severity == "error":
+                findings[index] = replace(findings[index], message=f"{findings[index].message}; {excess}")
+    if len(places) == len(known):
         return []
-    owners = {path: sample for sample in dataset.samples for path in sample.files}
+    owners = {path: sample for sample in coverage.dataset.samples for path in sample.files}
     failing = {finding.path for finding in findings if finding.severity == "error" and not finding.baselined}
-    has_run = _rules_that_ran(dataset, settings, unread)
     return sorted(
         (path, rule)
-        for path, rule, _ in unseen
-        if path in owners and path not in failing and path not in unread and has_run(rule, owners[path])
+        for (path, rule, sample), entry in known.items()
+        if (path, rule, sample) not in places and path in owners and path not in failing
+        if coverage.has_checked(rule, owners[path], entry.settings)
     )
-
-
-def _rules_that_ran(dataset: Dataset, settings: Settings, unread: Collection[str]) -> Callable[[str, Sample], bool]:
-    of_dataset, of_samples, of_labels = (
-        {rule.name for rule, _ in scope.checks} for scope in (whole_dataset, each_sample, each_label)
-    )
-    need_partners = (of_dataset | of_samples) - of_labels
-    silent = set(settings.disable)
-    if not dataset.whole:
-        silent |= of_dataset - of_samples - of_labels
-    if not settings.classes:
-        silent.update(_NEED_CLASSES)
-    per_path = [(globs.matcher([glob], dataset.root, anywhere=True), off) for glob, off in settings.per_path_disable]
-
-    def has_run(rule: str, sample: Sample) -> bool:
-        if rule in silent or any(rule in off and any(map(matches, sample.files)) for matches, off in per_path):
-            return False
-        return rule not in need_partners or not any(path in unread for path in sample.files)
-
-    return has_run

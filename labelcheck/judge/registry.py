@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -15,6 +15,10 @@ from labelcheck.model.samples import Sample
 from labelcheck.settings import Settings
 
 Check = TypeVar("Check", bound=Callable[..., Any])
+
+
+Need = Literal["reading", "whole", "pair", "deep", "loader"]
+"""What a rule needs in order to tell: how labels are read, every sample, both files, `--deep`, or a running loader."""
 
 
 class Hit(Struct, gc=False):
@@ -42,8 +46,7 @@ class Rule:
     doc: str
     """One line on what it finds, then why that hurts, then how to mend it."""
     by_task: Mapping[str, Severity] = field(default_factory=dict)
-    in_part: bool = False
-    """A dataset rule that also holds for a part of a dataset, as in the hook."""
+    needs: frozenset[Need] = frozenset()
     stops: bool = False
     """Once it fires, the label's values mean nothing, so the rules after it are silent."""
 
@@ -79,16 +82,17 @@ class DatasetRule:
 class Checks(Generic[Check]):
     """The checks that take one kind of subject, in the order in which they run."""
 
-    def __init__(self) -> None:
+    def __init__(self, *needs: Need) -> None:
+        self._needs = frozenset(needs)
         self.checks: list[tuple[Rule, Check]] = []
 
     def rule(
-        self, name: str, severity: Severity, *, stops: bool = False, in_part: bool = False, **by_task: Severity
+        self, name: str, severity: Severity, *, stops: bool = False, needs: Iterable[Need] = (), **by_task: Severity
     ) -> Callable[[Check], Check]:
         """Registers a function or a `DatasetRule` as a rule. Its docstring is the rule's page."""
 
         def register(check: Check) -> Check:
-            RULES[name] = Rule(name, severity, inspect.getdoc(check) or "", by_task, in_part, stops)
+            RULES[name] = Rule(name, severity, inspect.getdoc(check) or "", by_task, self._needs.union(needs), stops)
             return self.also(name)(check)
 
         return register
@@ -104,12 +108,12 @@ class Checks(Generic[Check]):
         return register
 
 
-def declare_rule(name: str, severity: Severity, doc: str) -> None:
+def declare_rule(name: str, severity: Severity, doc: str, *needs: Need) -> None:
     """For a rule without a check of its own. Measuring decides it, or the check of a loader does."""
-    RULES[name] = Rule(name, severity, inspect.cleandoc(doc))
+    RULES[name] = Rule(name, severity, inspect.cleandoc(doc), needs=frozenset(needs))
 
 
 each_file: Checks[Callable[[MeasuredFile], Hit | None]] = Checks()
-each_label: Checks[Callable[[Label], Hit | None]] = Checks()
+each_label: Checks[Callable[[Label], Hit | None]] = Checks("reading")
 each_sample: Checks[Callable[[Case], Iterable[Hit]]] = Checks()
 whole_dataset: Checks[type[DatasetRule]] = Checks()

@@ -30,7 +30,7 @@ class ShapeCensus:
 
     def add(self, case: Case) -> None:
         for ref, shapes in case.shapes:
-            if not ref.form:
+            if not case.format:
                 continue
             self.labels += 1
             if own := shapes.categories or [use.label for use in shapes.uses for _ in range(use.count)]:

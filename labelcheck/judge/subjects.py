@@ -10,6 +10,7 @@ from labelcheck.files.address import Ref
 from labelcheck.model.facts import Facts, Number
 from labelcheck.model.loader import Fate, Loader
 from labelcheck.model.samples import Sample
+from labelcheck.model.shape_format import ShapeFormat
 from labelcheck.model.shapes import Shapes
 from labelcheck.settings import Settings
 
@@ -111,3 +112,4 @@ class Case(Struct, gc=False):
     """Those that have pixels."""
     shapes: list[tuple[Ref, Shapes]]
     settings: Settings
+    format: ShapeFormat | None = None

@@ -10,10 +10,12 @@ from labelcheck.judge.registry import Hit, each_file, each_label, each_sample, w
 from labelcheck.judge.rules import RULES
 from labelcheck.judge.subjects import Case, Label, MeasuredFile, Readings
 from labelcheck.judge.survey import Survey
-from labelcheck.model.facts import UNSUPPORTED, Cause, Facts
+from labelcheck.model.facts import UNSUPPORTED, Facts, ProblemCause
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset, Sample
 from labelcheck.settings import Settings
+
+_LEAVE_FILES_UNREAD = ("corrupt-file", "not-fetched", "unreadable-file", "malformed-annotation", "missing-image")
 
 
 def label_hits(label: Label, disabled: frozenset[str]) -> Iterator[tuple[str, Hit]]:
@@ -34,7 +36,7 @@ class Judge:
         """The files that were not checked, by the kind of reason and the reason."""
         self.beyond_settings: set[str] = set()
         """The ids of the samples that fail whatever the loader does with their values."""
-        self.causes: Counter[Cause | None] = Counter()
+        self.causes: Counter[ProblemCause | None] = Counter()
         """How many files were reported as unreadable, by the cause."""
         self.has_label_content = False
         """Whether any label holds values to check. A list of no boxes holds none."""
@@ -50,7 +52,7 @@ class Judge:
         self._dataset_rules = [
             (rule, make(self.survey))
             for rule, make in whole_dataset.checks
-            if (dataset.whole or rule.in_part) and rule.name not in self._disabled
+            if (dataset.whole or "whole" not in rule.needs) and rule.name not in self._disabled
         ]
 
     def add(self, sample: Sample, images: Sequence[Facts], labels: Sequence[Facts]) -> None:
@@ -76,32 +78,35 @@ class Judge:
         self.survey.add(case, images, disabled)
 
     def finish(self) -> None:
-        for name, path, cause in self._dataset.closed_folders:
-            if name in self._disabled_for([path]):
-                self.skipped[name, f"{name} is disabled"] += 1
-            else:
-                self._record(name, Hit(cause), path, None)
-        for path, fault in self._dataset.file_faults:
+        for path, fault in self._dataset.faults:
             if fault.rule not in self._disabled_for([path]):
                 message = f"{fault.member}: {fault.message}" if fault.member else fault.message
-                hit = Hit(message, member=fault.member or None, line=fault.line or None, severity=fault.severity)
+                hit = Hit(
+                    message,
+                    member=fault.member or None,
+                    line=fault.line or None,
+                    severity=fault.severity,
+                    related=fault.related,
+                )
                 self._record(fault.rule, hit, path, None)
-            elif not fault.severity:
+            elif not fault.severity and fault.rule in _LEAVE_FILES_UNREAD:
                 self.skipped[fault.rule, f"{fault.rule} is disabled"] += 1
         for rule, dataset_rule in self._dataset_rules:
             for hit in dataset_rule.finish():
                 if rule.name not in self._disabled_for(hit.sample.files if hit.sample else [hit.path or ""]):
-                    self._record(rule.name, hit, None, hit.sample)
+                    self._record(rule.name, hit, None, hit.sample, of_values="reading" in rule.needs)
 
     def _case(self, sample: Sample, images: Sequence[Facts], labels: Sequence[Facts], disabled: frozenset[str]) -> Case:
         """Reports what could not be read, and gathers the rest."""
         settings = self._settings
-        case = Case(sample, [], [], [], settings)
+        case = Case(sample, [], [], [], settings, self._dataset.format)
         for ref, facts in zip(sample.images, images, strict=True):
             if self._is_readable(ref, facts, sample, disabled):
                 case.images.append(MeasuredFile(ref.path, facts, settings, member=ref.member))
         for ref, facts in zip(sample.labels, labels, strict=True):
             self.has_label_content |= bool(facts.shapes.classes) if facts.shapes else not self._dataset.shape_kind
+            if facts.unread:
+                self.skipped["unread-data", facts.unread] += 1
             if facts.shapes is not None:
                 case.shapes.append((ref, facts.shapes))
                 for what in facts.shapes.unread:

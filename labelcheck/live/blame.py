@@ -133,6 +133,11 @@ def own_charges(seen: Observation, comparison: Comparison, severity: Callable[[s
             yield Charge(finding("class-out-of-range", message), seen, _holder(strays, seen))
         elif not comparison.voids(seen):
             yield Charge(finding("classless-pixels", message), seen, is_told=bool(seen.labels))
+    if hidden := comparison.cropped_away(seen):
+        message = f"the file holds {phrases.ranges(hidden)}, which the loss has no class for, and this crop misses"
+        missed = finding("class-out-of-range", message)
+        missed = replace(missed, severity="warning") if comparison.may_be_replaced(hidden) else missed
+        yield Charge(missed, seen, _holder(hidden, seen))
     for rule, message in seen.unfit.items():
         yield Charge(finding(rule, message), seen)
     if seen.target and not comparison.refused(seen) and (cause := comparison.silent_cause(seen)):

@@ -1,6 +1,7 @@
 """Compare a target's values with its files' values, to tell a bad file from a bad transform."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -53,11 +54,26 @@ class Comparison:
         self._adds_seams = loader.has_ids and sum(map(_has_new_seams, compared)) > max(1, len(compared) / 2)
         self._smooths |= self._adds_seams or (loader.has_ids and any(map(_has_a_new_step, compared)))
         self._divides_twice = not loader.has_ids and _all_divided_twice(compared)
+        self._in_targets = set[Number]().union(*(values_of(seen.target) for seen in observations))
+        holders = Counter(value for seen in observations if seen.is_crop for value in self._refused(stored_in(seen)))
+        many = max(2, _SHARE_OF_A_HABIT * len({seen.index for seen in observations}))
+        self._replaced = {value for value, files in holders.items() if files > many} - self._in_targets
+        """Many files hold these and no target does, so the loader gives them another id."""
         self.keeps_detail = any(len(values_of(seen.target)) > 1 for seen in observations)
         """Whether some target holds several values."""
         self._failing_anyway = {
             (seen.failure.name, seen.failure.place) for seen in observations if seen.failure and not self.novel(seen)
         }
+
+    def cropped_away(self, seen: Observation) -> set[Number]:
+        """The refused ids of an item's files that another crop will show."""
+        if not seen.is_crop or self._changes_values or any(x.facts and x.facts.channels > 1 for x in seen.labels):
+            return set()
+        return self._refused(stored_in(seen)) - values_of(seen.target) - self._replaced
+
+    def may_be_replaced(self, values: set[Number]) -> bool:
+        """Loaders often give a void value another id, and no target says that this one does not."""
+        return values <= set(VOID_MARKERS) - self._in_targets
 
     def novel(self, seen: Observation) -> set[Number]:
         """The ids in an item's files that have given no valid target in any compared item."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.live.records import Batch
+from labelcheck.live.tracebacks import failure_of
 
 Pick = Callable[[Any], Any]
 _BATCH = 8
@@ -72,7 +73,10 @@ def _indices(data: Any) -> Sequence[int] | None:
     if isinstance(data, type):
         raise LabelcheckError(f"expected a dataset, not its class; pass {data.__name__}(...)")
     if hasattr(data, "__len__") and hasattr(data, "__getitem__") and not _is_a(data, "IterableDataset"):
-        return range(len(data))
+        try:
+            return range(len(data))
+        except (Exception, SystemExit) as error:
+            raise LabelcheckError(f"len() of the dataset failed: {failure_of(error)}") from None
     if isinstance(data, Iterable):
         return None
     raise LabelcheckError(

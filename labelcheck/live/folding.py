@@ -71,7 +71,7 @@ def _message(charge: Charge, others: Sequence[int], seed: int) -> str:
         parts.append(f"that file belongs to sample {charge.owner}")
     if others:
         parts.append(f"also in {phrases.plural(len(others), 'more sample')} ({phrases.ranges(others, 4)})")
-    if finding.rule not in seen.unfit:
+    if finding.rule not in seen.unfit and not (seen.is_crop and charge.file and finding.values is None):
         parts.append(f"to get it again: {_replay_call(seen, seed)}")
     return "; ".join(parts)
 

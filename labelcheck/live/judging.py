@@ -11,6 +11,7 @@ from labelcheck import phrases, pipeline
 from labelcheck.files.address import ItemKey, Ref
 from labelcheck.files.stores import Store
 from labelcheck.judge import baseline
+from labelcheck.judge.coverage import Coverage
 from labelcheck.judge.rules import RULES
 from labelcheck.live import blame, folding
 from labelcheck.live.blame import Charge
@@ -94,6 +95,9 @@ def report_of(walk: Walk, settings: Settings, seed: int) -> Report:
         report,
         dataset=dataset,
         is_of_loader=True,
+        coverage=Coverage(
+            dataset, settings, is_declared=bool(settings.classes or not settings.has_ids), is_of_loader=True
+        ),
         settings=settings,
         findings=[*_with_baseline(folded, dataset, settings), *of_all, *remarks],
         quarantined=[(samples[index], [finding for finding, _ in guilty[index]]) for index in sorted(guilty)],
@@ -131,7 +135,9 @@ def _with_baseline(folded: Sequence[tuple[Finding, Charge]], dataset: Dataset, s
     """A baseline knows bad files. It does not excuse a fault of the loader that is reported under such a file."""
     of_files = [finding for finding, charge in folded if charge.file]
     if settings.baseline:
-        baseline.apply_baseline(of_files, baseline.known_errors(settings.baseline, dataset), dataset, settings, ())
+        baseline.apply_baseline(
+            of_files, baseline.known_errors(settings.baseline, dataset), Coverage(dataset, settings)
+        )
     marked = iter(of_files)
     return [next(marked) if charge.file else finding for finding, charge in folded]
 

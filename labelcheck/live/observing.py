@@ -15,6 +15,7 @@ from labelcheck.files.address import Ref
 from labelcheck.formats.raster import Array
 from labelcheck.formats.refusals import Budget
 from labelcheck.live import items, seeding, tensor_facts
+from labelcheck.live.comparison import stored_in, values_of
 from labelcheck.live.feeds import Feed
 from labelcheck.live.opened_files import read_files
 from labelcheck.live.outlines import outline_of
@@ -27,6 +28,7 @@ from labelcheck.model.fits import Move
 from labelcheck.model.loader import HARMLESS, Loader
 
 _ALWAYS_COMPARED, _THEN_EVERY = 24, 61
+_DRAWS = 6
 _PICTURE_SIDE = 480
 _FEW_IDS, _THIN_RUN = 4, 4
 
@@ -105,6 +107,7 @@ class Observer:
             paths.clear()
             seeding.seed_item(self._generators, self._plan.seed, epoch, self._position)
             if self._iterator is None:
+                self._iterator = iter(())  # If it cannot start, it has ended.
                 self._iterator = iter(self._feed.data)
             self._position += 1
             item = next(self._iterator)
@@ -149,6 +152,10 @@ class Observer:
         if blames_image or is_routine or classless or seen.files_fit is not None or _is_suspect(target, plan.loader):
             files = read_files(paths, view, plan.max_pixels, photos=blames_image)
             seen = replace(seen, files=files, outline=outline_of(pixels) if target.channels == 1 else None)
+        if plan.loader.has_ids and not batch.epoch and self._may_hide_values(seen, fetched):
+            seen = replace(
+                seen, files=seen.files or read_files(paths, view, plan.max_pixels, photos=False), is_crop=True
+            )
         if not batch.epoch and seen.index == self._first[0]:
             holders = tuple(dict.fromkeys(generator.holder for generator in self._generators))
             seen = replace(seen, generators=holders, is_repeatable=self._is_repeatable(fetched))
@@ -164,6 +171,24 @@ class Observer:
         except Exception as error:  # Pillow decodes late, so this may be a damaged file too.
             return replace(failure_of(error), kind="unreadable" if self._feed.pick else "raised")
         return None
+
+    def _may_hide_values(self, seen: Observation, fetched: _Fetched) -> bool:
+        """Whether the label file holds a refused id that the target lacks, and the target is a random part of it."""
+        loader = self._plan.loader
+        files = seen.files or read_files(seen.paths, "ids", self._plan.max_pixels, photos=False)
+        in_file, in_tensor = stored_in(replace(seen, files=files)), values_of(seen.target)
+        if not in_tensor - loader.ignored <= in_file or all(loader.fate(v, 1) in HARMLESS for v in in_file - in_tensor):
+            return False
+        assert seen.target and seen.target.counts
+        if self._feed.indices is None or self._feed.has_own_collate:  # The item cannot be fetched again by itself.
+            return any(file.is_label and file.facts and file.facts.shape != seen.target.shape for file in files)
+        for epoch in range(1, _DRAWS):
+            again = self._fetch(epoch, fetched.index)
+            if not (again.failure or self._unpack(again)) and again.pair:
+                counts = tensor_facts.measure(*again.pair, loader)[1].counts
+                if counts and list(counts.pixels) != list(seen.target.counts.pixels):
+                    return True
+        return False
 
     def _is_repeatable(self, first: _Fetched) -> bool:
         if self._feed.indices is None or self._feed.has_own_collate or not first.pair:

@@ -49,9 +49,11 @@ def walk(plan: Plan, passes: int, limit: int | None, jobs: int, timeout: float) 
             readable += seen.target is not None
             if not readable and len(result.kept) == _MOST_UNREADABLE:
                 _require_readable(result)
-            lost = lost + 1 if seen.failure and seen.failure.kind == "lost" else 0
+            # An iterable that only raises would never end.
+            lost = lost + 1 if seen.failure and (seen.failure.kind == "lost" or indices is None) else 0
             if lost == _MOST_LOST:
-                why = f"the items after sample {seen.index}, because {lost} in a row crashed or hung"
+                what = "failed" if indices is None else "crashed or hung"
+                why = f"the items after sample {seen.index}, because {lost} in a row {what}"
                 result.unchecked.append(Unchecked("items", why))
                 return result
     if not readable:

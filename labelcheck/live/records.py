@@ -78,6 +78,8 @@ class Observation(Struct, frozen=True):
     generators: tuple[str, ...] = ()
     """The holders of random generators that the usual seeds do not reach."""
     is_repeatable: bool = True
+    is_crop: bool = False
+    """The target is a random part of a file that holds an id which the loss refuses."""
     doubt: str = ""
     """Names the item's other arrays that may be the target."""
     is_before_collate: bool = False

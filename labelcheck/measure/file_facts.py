@@ -15,19 +15,15 @@ from labelcheck.formats.opening import open_file
 from labelcheck.formats.raster import Array, OpenFile, Raster
 from labelcheck.formats.reading import identify, open_raster
 from labelcheck.formats.refusals import Budget, Refusal
-from labelcheck.formats.shapes import SHAPE_FORMATS
 from labelcheck.formats.table import BY_NAME, companions_of
 from labelcheck.measure import blankness
 from labelcheck.measure.raster_facts import summarise
-from labelcheck.measure.shape_facts import measure_shapes
 from labelcheck.measure.shortcuts import SHORTCUTS
 from labelcheck.model.facts import Facts, View
 
 
 def measure(ref: Ref, view: View, budget: Budget, *, sketch: bool = False) -> Facts:
     with open_file(ref.path) as file:
-        if view in SHAPE_FORMATS:
-            return measure_shapes(file, view)
         opened = identify(file, ref, view, budget)
         if not sketch:
             return _plain_facts(opened, None)
@@ -42,6 +38,9 @@ def _plain_facts(opened: OpenFile, kept: list[Array] | None) -> Facts:
     file, view, budget = opened.file, opened.view, opened.budget
     if view == "image" and (BY_NAME[opened.format].is_container or companions_of(opened.path)):
         return _measure_part(open_raster(opened))
+    if opened.member and view != "glance":
+        facts = summarise(open_raster(opened), view)
+        return replace(facts, arrays=tuple(_arrays_in(opened).items()))
     if shortcut := SHORTCUTS.get(opened.format):
         data = file.read()
         facts = shortcut(data, view, budget, kept)
@@ -54,8 +53,13 @@ def _plain_facts(opened: OpenFile, kept: list[Array] | None) -> Facts:
 
 def list_arrays(ref: Ref, budget: Budget) -> dict[str, tuple[int, ...] | None]:
     with open_file(ref.path) as file:
-        format = BY_NAME[identify(file, ref, "glance", budget).format]
-        shapes = import_module(f"labelcheck.formats.{format.module}").shapes(file) if format.is_container else {}
+        return _arrays_in(identify(file, ref, "glance", budget))
+
+
+def _arrays_in(opened: OpenFile) -> dict[str, tuple[int, ...] | None]:
+    format = BY_NAME[opened.format]
+    opened.file.seek(0)
+    shapes = import_module(f"labelcheck.formats.{format.module}").shapes(opened.file) if format.is_container else {}
     return {key: shape for key, shape in shapes.items() if may_be_picture(shape)}
 
 

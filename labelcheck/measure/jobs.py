@@ -2,18 +2,23 @@
 
 from msgspec import Struct
 
+from labelcheck.formats.opening import open_file
 from labelcheck.formats.refusals import Budget
 from labelcheck.measure.workers.jobs import FileJob
 from labelcheck.model.facts import Facts, Problem, View
+from labelcheck.model.shape_format import ShapeFormat
 
 
 class Measure(FileJob, frozen=True):
-    view: View
+    view: View | ShapeFormat
     sketch: bool = False
 
     def run(self, budget: Budget) -> Facts:
         from labelcheck.measure.file_facts import measure
 
+        if isinstance(self.view, ShapeFormat):
+            with open_file(self.file.path) as file:
+                return self.view.measure(file)
         return measure(self.file, self.view, budget, sketch=self.sketch)
 
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from itertools import islice
-from typing import TypeVar, get_args
+from typing import TypeVar
 
 import msgspec
 import xxhash
@@ -20,10 +20,10 @@ from labelcheck.measure.jobs import Measure
 from labelcheck.measure.workers.jobs import Failed, Job, answer_to
 from labelcheck.measure.workers.pool import Backend, Pool
 from labelcheck.model.facts import UNSUPPORTED, Facts, Problem, View
-from labelcheck.model.shapes import Form
+from labelcheck.model.shape_format import ShapeFormat
 from labelcheck.settings import Settings
 
-Request = tuple[str | Ref, View]
+Request = tuple[str | Ref, View | ShapeFormat]
 Answer = TypeVar("Answer")
 _CHUNK = 256
 _BATCH_FILES, _BATCH_BYTES = 64, 8 << 20
@@ -135,8 +135,8 @@ class Measurer:
                     self._cache.put(entry, reply)
                 yield decoded
 
-    def _sketches(self, view: View) -> bool:
-        return self._is_deep and view != "glance" and view not in get_args(Form)
+    def _sketches(self, view: View | ShapeFormat) -> bool:
+        return self._is_deep and view != "glance" and isinstance(view, str)
 
     def _start(self, store: Store, chunk: Sequence[Request]) -> list[_Slot]:
         refs = [Ref(each) if isinstance(each, str) else each for each, _ in chunk]
@@ -154,7 +154,7 @@ class Measurer:
         slots: list[_Slot] = []
         batches: list[_Batch] = []
         # Photos and labels go apart: the same code, run file after file, stays in the processor's caches.
-        filling: dict[View, _Batch] = {}
+        filling: dict[object, _Batch] = {}
         for ref, (_, view), (size, stamp), entry, answer in zip(refs, chunk, states, entries, answers, strict=True):
             if answer:
                 self.cached += 1

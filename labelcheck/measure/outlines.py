@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.refusals import Budget
-from labelcheck.formats.shapes import shapes_of
 from labelcheck.measure.workers.jobs import FileJob
 from labelcheck.model.facts import Problem
-from labelcheck.model.shapes import Form, Shape
+from labelcheck.model.shape_format import ShapeFormat
+from labelcheck.model.shapes import Shape
 
 _FARTHEST = 1 << 30
 
@@ -32,7 +32,7 @@ class Outlines(Struct, frozen=True, array_like=True):
 class OutlineShapes(FileJob, frozen=True):
     """Outline the shapes of some samples of one file."""
 
-    view: Form
+    format: ShapeFormat
     entries: tuple[tuple[bytes, tuple[int, ...]], ...]
     """Each sample's spans, and the height and width of its image."""
 
@@ -41,7 +41,7 @@ class OutlineShapes(FileJob, frozen=True):
         with open_file(self.file.path) as file:
             for spans, size in self.entries:
                 file.seek(0)
-                labels.append(frozenset(map(_outline, shapes_of(self.view, file, spans, size))))
+                labels.append(frozenset(map(_outline, self.format.shapes_of(file, spans, size))))
         return Outlines(labels=tuple(labels))
 
 

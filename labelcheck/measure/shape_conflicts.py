@@ -49,9 +49,9 @@ def _outlines(
 
     def job(chunk: Sequence[tuple[int, Ref]]) -> OutlineShapes:
         first = chunk[0][1]
-        assert first.form
+        assert dataset.format
         entries = tuple((ref.spans, size(index)) for index, ref in chunk)
-        return OutlineShapes(dataset.store.resolve(first), first.form, entries)
+        return OutlineShapes(dataset.store.resolve(first), dataset.format, entries)
 
     for chunk, answer in zip(chunks, measurer.run(map(job, chunks)), strict=True):
         for place, (index, _) in enumerate(chunk):

@@ -1,6 +1,7 @@
 """What measuring learns about one file. Facts depend on the file and the view, never on classes or maps."""
 
 import math
+import re
 from collections.abc import Sequence
 from enum import IntEnum
 from struct import calcsize
@@ -9,14 +10,13 @@ from typing import Literal, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
-from labelcheck.model.shapes import Form, ShapeFault, Shapes
+from labelcheck.model.shapes import Fault, Shapes
 from labelcheck.model.sketches import Sketch
 
 Number = int | float
 Reader = Literal["pillow", "pillow-gray", "opencv-gray", "opencv-unchanged", "to-tensor"]
-View = Literal["image", "ids", "target", "glance"] | Reader | Form
-"""How a file is read: as a photo, by the default reader for ids or for [0,1] targets, briefly, by a named reader, or as
-shapes."""
+View = Literal["image", "ids", "target", "glance"] | Reader
+"""How a file is read: as a photo, by the default reader for ids or for [0,1] targets, briefly, or by a named reader."""
 
 MOST_CHANNELS = 4
 """A longer axis of an array is taken for space, and not for channels."""
@@ -24,7 +24,7 @@ MOST_CHANNELS = 4
 UNSUPPORTED = "unsupported"
 """In place of a rule: nothing installed can read the file, so it is counted as unchecked."""
 
-Cause = Literal["lfs-pointer", "no-permission", "not-on-this-machine"]
+ProblemCause = Literal["lfs-pointer", "no-permission", "not-on-this-machine", "other-content"]
 """The causes of a problem that a later stage acts on. No stage reads a message."""
 
 _SLIM_BYTES = 512
@@ -69,7 +69,7 @@ class Problem(Struct, frozen=True, array_like=True, gc=False):
     message: str
     lasting: bool = True
     """False where another try could end differently. Only lasting problems are cached."""
-    cause: Cause | None = None
+    cause: ProblemCause | None = None
 
 
 class Counts(Struct, frozen=True, array_like=True, gc=False):
@@ -195,6 +195,10 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
     """Of a file that holds the shapes of many samples."""
     sketch: Sketch | None = None
     """Only with `--deep`."""
+    arrays: tuple[tuple[str, tuple[int, ...] | None], ...] = ()
+    """Of a label in a file of several arrays: the key and the shape of each that may be a picture."""
+    unread: str = ""
+    """What else the file holds that may be data, and was not checked."""
 
     @property
     def is_wide_color(self) -> bool:
@@ -203,7 +207,12 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
     def slim(self, ends: int | None = None) -> "Facts":
         """Without what is unique to the file, so that many files can share one record."""
         return replace(
-            self, digest=0, sketch=None, counts=self.counts and self.counts.slim(None if self.colored else ends)
+            self,
+            digest=0,
+            sketch=None,
+            arrays=(),
+            unread="",
+            counts=self.counts and self.counts.slim(None if self.colored else ends),
         )
 
 
@@ -216,6 +225,8 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     shapes: Shapes
     spans: bytes = b""
     """For its `Ref`."""
+    split: str = ""
+    """Where the file gives one."""
 
 
 class Annotations(Struct, frozen=True, array_like=True):
@@ -226,8 +237,18 @@ class Annotations(Struct, frozen=True, array_like=True):
     class_names: tuple[str, ...] = ()
     class_ids: tuple[int | str, ...] = ()
     """Of each name, where the file numbers them itself."""
-    faults: tuple[ShapeFault, ...] = ()
+    faults: tuple[Fault, ...] = ()
     """Those of no one entry."""
     unread: tuple[str, ...] = ()
-    is_panoptic: bool = False
-    """Its segments are painted in a folder of pictures that is named after it."""
+    has_painted_twin: bool = False
+    """Its segments are painted in a folder of pictures that is named after it. Those are no masks of classes."""
+
+
+def label_encoding(path: str, facts: Facts) -> str:
+    """How a label stores its values, as far as a loader depends on it. Such as `8-bit grey .png`."""
+    ending = "".join(re.findall(r"(?:\.nii)?\.[^./]+$", path, re.IGNORECASE))
+    if facts.is_array:
+        return f"array {ending}"
+    if facts.mode in ("P", "PA"):
+        return f"palette {ending}"
+    return f"{facts.depth}-bit {'colour' if facts.mode.startswith(('RGB', 'CMYK')) else 'grey'} {ending}"

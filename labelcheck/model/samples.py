@@ -1,17 +1,19 @@
 """What finding learns about a dataset, without looking at pixels. Paths are relative to the root, with `/`."""
 
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 from msgspec import Struct
 
 from labelcheck.files.address import Ref
 from labelcheck.files.stores import Store
 from labelcheck.model.findings import Diagnosis
-from labelcheck.model.shapes import ShapeFault
+from labelcheck.model.shape_format import ShapeFormat
+from labelcheck.model.shapes import Fault
 
 Role = Literal["image", "label"]
-Part = TypeVar("Part")
+FileFate = Literal["read", "at fault", "left out", "no data"]
+"""A list, a table or a description is read. `--exclude` and `--split-file` leave out."""
 
 
 class Missing(Struct, frozen=True, gc=False):
@@ -25,16 +27,19 @@ class Missing(Struct, frozen=True, gc=False):
     line: int | None = None
 
 
-class SampleOf(Struct, Generic[Part], gc=False):
+class Sample(Struct, gc=False):
     """What a loader reads together, and what is quarantined together."""
 
-    images: tuple[Part, ...] = ()
-    labels: tuple[Part, ...] = ()
+    images: tuple[Ref, ...] = ()
+    labels: tuple[Ref, ...] = ()
     id: str = ""
     splits: tuple[str, ...] = ()
     missing: tuple[Missing, ...] = ()
     rivals: tuple[str, ...] = ()
     """Files that claim a place which one of the sample's other files holds."""
+
+    companions: tuple[str, ...] = ()
+    """Files that are read with its images and labels, such as the `.raw` file of a header."""
 
     @property
     def split(self) -> str | None:
@@ -48,13 +53,6 @@ class SampleOf(Struct, Generic[Part], gc=False):
         """`train` comes first, and `trainval` last."""
         found = {*self.splits, *filter(None, splits)}
         self.splits = tuple(sorted(found, key=lambda name: (name == "trainval", name != "train", name)))
-
-
-class Sample(SampleOf[Ref], gc=False):
-    """A sample as a source hands it on. Its images and labels may be parts of files."""
-
-    companions: tuple[str, ...] = ()
-    """Files that are read with its images and labels, such as the `.raw` file of a header."""
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -118,51 +116,44 @@ class AppliedRule(Struct, frozen=True):
     """With these, a scan uses it."""
 
 
-class ListFault(Struct, frozen=True):
-    """A line of a split file that pairs files against the rule which the other lines follow."""
-
-    path: str
-    line: int
-    why: str
-
-
 class ClassList(Struct, frozen=True):
-    """The names of the classes, as some files beside the labels give them."""
+    """The classes, as some files beside the labels give them."""
 
     names: dict[int, str]
+    colors: dict[int, str]
+    """The name of each colour, where the files give colours."""
     paths: list[str]
 
 
 @dataclass
-class DatasetInfo:
-    """All that a source learns, apart from the samples."""
-
+class Dataset:
     store: Store
+    samples: list[Sample]
     _: KW_ONLY
+    format: ShapeFormat | None = None
+    """Of labels that are polygons and boxes."""
+    shape_kind: str = ""
+    """What the labels are called where they have no pixels, such as "3D boxes"."""
     pairings: list[Pairing] = field(default_factory=list)
+    renames: list[AppliedRule] = field(default_factory=list)
     passed_over: list[PassedOver] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
-    renames: list[AppliedRule] = field(default_factory=list)
-    list_faults: list[ListFault] = field(default_factory=list)
+    fates: dict[str, PassedOver | FileFate] = field(default_factory=dict)
+    """What became of each file that is in no sample."""
+    faults: list[tuple[str, Fault]] = field(default_factory=list)
+    """What is wrong with a file or a folder, and with no one sample."""
+    causes: list[Diagnosis] = field(default_factory=list)
+    """Of those faults, where the source can tell."""
     strays: list[str] = field(default_factory=list)
-    closed_folders: list[tuple[str, str, str]] = field(default_factory=list)
-    """Folders that could not be listed: the rule, the path and the cause."""
     split_files: list[str] = field(default_factory=list)
+    annotation_files: list[str] = field(default_factory=list)
+    """The files that the samples are entries of."""
+    description: str = ""
+    """The file in which the dataset describes itself, if the samples were held against one."""
     texts: list[str] = field(default_factory=list)
     """Other text files near the top, which may name the classes."""
     class_names: dict[int, str] = field(default_factory=dict)
     class_lists: list[ClassList] = field(default_factory=list)
-    annotation_files: list[str] = field(default_factory=list)
-    """The files that the samples are entries of."""
-    file_faults: list[tuple[str, ShapeFault]] = field(default_factory=list)
-    """What is wrong with an annotation file or a description, and with no one sample."""
-    causes: list[Diagnosis] = field(default_factory=list)
-    """Of those faults, where the source can tell."""
-    shape_kind: str = ""
-    """What the labels are called where they are shapes, such as "3D boxes"."""
-    description: str = ""
-    """The file in which the dataset describes itself, if the samples were held against one."""
-    description_faults: list[str] = field(default_factory=list)
     whole: bool = True
     """False for some files out of a dataset, where dataset-wide rules would mislead."""
 
@@ -170,7 +161,5 @@ class DatasetInfo:
     def root(self) -> str:
         return self.store.root
 
-
-@dataclass
-class Dataset(DatasetInfo):
-    samples: list[Sample]
+    def files_that_are(self, fate: FileFate) -> list[str]:
+        return [path for path, own in self.fates.items() if own == fate]

@@ -5,9 +5,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-Form = Literal["coco", "yolo", "yolo-pose", "voc", "labelme"]
-"""How a file of shapes is read."""
-
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom."""
 
@@ -57,8 +54,8 @@ class Pose(Struct, frozen=True, array_like=True, gc=False):
     """The place and the value of the first number out of range, if two numbers make a keypoint, and if three do."""
 
 
-class ShapeFault(Struct, frozen=True, array_like=True, gc=False):
-    """What is wrong with one entry of an annotation file."""
+class Fault(Struct, frozen=True, array_like=True, gc=False):
+    """What is wrong with a file that describes samples, or with one of its entries."""
 
     rule: str
     message: str
@@ -67,13 +64,18 @@ class ShapeFault(Struct, frozen=True, array_like=True, gc=False):
     severity: Literal["error", "warning"] | None = None
     """Where it is not the rule's own."""
     sign: Sign = ""
+    related: tuple[str, ...] = ()
+    is_absence: bool = False
+    """It only says that files are not here. The hook cannot tell that of files which are kept out of git."""
+    is_mendable: bool = False
+    """The format's `rewrite` cures it."""
 
 
 class Drawn(Struct, gc=False):
     """All that a file says about one image."""
 
     shapes: list[Shape]
-    faults: list[ShapeFault]
+    faults: list[Fault]
     """Those that only this format can have, such as an entry that does not parse."""
     size: tuple[int, ...] = ()
     """The height and width that it declares."""
@@ -106,7 +108,7 @@ class Use(Struct, frozen=True, array_like=True, gc=False):
 class Shapes(Struct, frozen=True, array_like=True, gc=False):
     """The facts of one sample's shapes."""
 
-    faults: tuple[ShapeFault, ...] = ()
+    faults: tuple[Fault, ...] = ()
     classes: tuple[int, ...] = ()
     """The distinct class ids, ascending. Empty where the file declares its own classes."""
     uses: tuple[Use, ...] = ()

@@ -1,25 +1,16 @@
-"""What every repaired copy has, whatever its labels are: its options, its config and its split files."""
+"""What `fix` is asked for, and what it has done."""
 
-import os
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 from labelcheck.errors import LabelcheckError
-from labelcheck.files.new_folder import NewFolder, check_empty
-from labelcheck.files.stores import read_anywhere
-from labelcheck.find.nnunet.description import without_cases
+from labelcheck.files.new_folder import check_empty
 from labelcheck.find.target import Target
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Sample
-from labelcheck.repair.copy_config import list_names, settings_for_copy
-from labelcheck.repair.filtering import SplitFilter
-from labelcheck.report.json_text import list_json
-from labelcheck.report.result import Report
-from labelcheck.report.shared_files import listed_samples
-from labelcheck.settings.config import CONFIG_NAME, COPY_MARK
-from labelcheck.settings.config_writing import config_text
+from labelcheck.pipeline import Progress
 
 LEFT_OUT_NAME = "labelcheck-left-out.json"
 
@@ -49,16 +40,19 @@ class FixOptions:
 
 
 @dataclass
-class Copy:
+class FixedCopy:
     left_out: list[tuple[Sample, list[Finding]]] = field(default_factory=list)
     labels: int = 0
     voided_pixels: int = 0
     clipped: int = 0
     renumbered: int = 0
     resized: int = 0
-    omitted: int = 0
     unconverted: int = 0
-    """Pictures that belong to no sample: those that were not copied, and those that were."""
+    """Pictures that belong to no sample, and were copied as they are."""
+    omitted: list[str] = field(default_factory=list)
+    """What `--exclude` and `--split-file` leave out."""
+    not_data: list[str] = field(default_factory=list)
+    """Caches, version control and the like, which were not copied."""
     renamed: dict[str, str] = field(default_factory=dict)
     split_files: list[str] = field(default_factory=list)
     """Those that were changed."""
@@ -66,30 +60,14 @@ class Copy:
     """What its `labelcheck.toml` holds."""
 
 
-def describe(folder: NewFolder, report: Report, options: FixOptions, copy: Copy) -> None:
-    is_thresholded = options.threshold is not None
-    copy.settings = settings_for_copy(report, is_thresholded=is_thresholded, has_new_names=bool(copy.renamed))
-    folder.write(CONFIG_NAME, [COPY_MARK, config_text(copy.settings)])
-    if copy.left_out:
-        folder.write(LEFT_OUT_NAME, list_json(report, copy.left_out))
+class Rewritten(NamedTuple):
+    original: str
+    name: str
+    content: bytes
 
 
-def rewritten_lists(target: Target, report: Report, copy: Copy) -> dict[str, bytes]:
-    gone = list(listed_samples(report.dataset, copy.left_out))
-    split_filter = SplitFilter(report.root, target.listing, gone, copy.renamed)
-    lists = {}
-    for name, place in list_names(report).items():
-        location = name if os.path.isabs(name) else target.store.locate(name)
-        lists[place] = split_filter.filter(location).content
-        if lists[place] != read_anywhere(location):
-            copy.split_files.append(place)
-    name = report.settings.description
-    if name in target.listing.texts and gone:  # nnU-Net lists and counts its training cases.
-        cases = sum(sample.split == "train" for sample in report.dataset.samples)
-        cases -= sum(sample.split == "train" for sample, _ in copy.left_out)
-        location = target.store.locate(name)
-        content = without_cases(target.store.read(name), location, {sample.id for sample, _ in copy.left_out})
-        content = content or split_filter.filter(location).content
-        lists[name] = re.sub(rb'("numTraining"\s*:\s*)\d+', rb"\g<1>%d" % cases, content)
-        copy.split_files += [] if name in copy.split_files else [name]
-    return lists
+class LabelRepair(Protocol):
+    """What differs between masks and shapes. It is made before anything is written, and raises to refuse the job."""
+
+    def rewritten(self, progress: Progress) -> Iterator[Rewritten]:
+        """The labels that change. Once it has ended, the copy's `left_out` is complete."""

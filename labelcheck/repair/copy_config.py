@@ -2,18 +2,27 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from labelcheck.report.result import Report
 from labelcheck.settings import Settings
-from labelcheck.settings.config_writing import relative_glob, relative_globs
+from labelcheck.settings.config import COPY_MARK, UNMAPPED_MARK
+from labelcheck.settings.config_writing import config_text, relative_glob, relative_globs
 
 
-def void_value(settings: Settings) -> int:
+def void_value(report: Report) -> int:
     """What all ignored values become, since a loss skips only one. A PNG cannot hold a negative one."""
+    settings, held = report.settings, {count.value for count in report.classes}
     usable = [value for value in settings.ignored if value >= 0 or not settings.has_ids]
-    return max(usable, default=255 if (settings.classes or 0) <= 255 else 65535)
+    return max(usable, default=255 if (settings.classes or 0) <= 255 and "255" not in held else 65535)
+
+
+def config_of(report: Report, settings: Mapping[str, Any]) -> list[bytes]:
+    given = report.settings
+    is_mapped = given.map or given.reduce_zero_label or given.is_mapped_copy
+    return [COPY_MARK, b"" if is_mapped else UNMAPPED_MARK, config_text(settings)]
 
 
 def list_names(report: Report) -> dict[str, str]:
@@ -31,7 +40,7 @@ def settings_for_copy(report: Report, *, is_thresholded: bool, has_new_names: bo
     # The loader's default ignore value matters only where a label holds it.
     held = {count.value for count in report.classes}
     ignored = settings.ignored | {value for value in settings.loader.ignored if str(value) in held}
-    ignore = [void_value(settings)] if ignored else []
+    ignore = [void_value(report)] if ignored else []
     layout = relative_globs(replace(settings, split_file=()), report.root)
     if has_new_names and "labels" in layout:
         layout["labels"] = [re.sub(r"(\*[^/]*)\.\w+$", r"\1.png", pattern) for pattern in layout["labels"]]

@@ -16,15 +16,15 @@ from labelcheck.files.quarantine import ListedSample, StoredList
 from labelcheck.files.receipts import ReceiptedList
 from labelcheck.files.stores import RemoteStore, read_anywhere
 from labelcheck.find.listing import Listing, files_of, listing_of, walk
-from labelcheck.find.splits import likely_lists
 from labelcheck.find.splits.parsing import ListFile, Row, parse_list, problem_in
 from labelcheck.find.splits.resolving import Cell, Resolver
+from labelcheck.find.splits.split_files import likely_lists
 from labelcheck.find.tokens import words_in
 from labelcheck.find.words import ROLE
 from labelcheck.formats import PICKLES, split_extension
 from labelcheck.measure.annotation_files import FilterAnnotations
 from labelcheck.measure.measurer import Measurer
-from labelcheck.repair import coco_filtering
+from labelcheck.repair import entry_filtering
 from labelcheck.settings import Settings
 
 _FOR_LARGE_FILES = Settings(no_cache=True, jobs=1, timeout=3600)
@@ -48,8 +48,8 @@ class SplitFilter:
 
     def __post_init__(self) -> None:
         self._owners = {name: sample for sample in self.samples for name in sample.files}
-        self._at_fault = {path for sample in self.samples for path, _ in sample.reasons}
-        self._absent = {path for sample in self.samples if not sample.files for path, _ in sample.reasons}
+        self._at_fault = {reason.path for sample in self.samples for reason in sample.reasons}
+        self._absent = {reason.path for sample in self.samples if not sample.files for reason in sample.reasons}
         # The samples may have been moved out already.
         self._resolver = Resolver(sorted({*self.listing.pictures, *self._owners}))
 
@@ -137,8 +137,8 @@ def write_filtered(stored: StoredList, root: str, location: str, output: str) ->
     """Writes a split file or an annotation file without the listed samples. Only an earlier such copy is replaced."""
     if split_extension(location)[1] in PICKLES:
         filtered, originals = _filter_pickle(stored, location), Originals(root, inputs=[location])
-    elif name := coco_filtering.name_in_list(stored, root, location):
-        filtered, originals = _filter_coco(stored, name, location), filter_for(stored, root).originals(location)
+    elif name := entry_filtering.name_in_list(stored, root, location):
+        filtered, originals = _filter_entries(stored, name, location), filter_for(stored, root).originals(location)
     else:
         split_filter = filter_for(stored, root)
         filtered, originals = split_filter.filter(location), split_filter.originals(location)
@@ -146,15 +146,15 @@ def write_filtered(stored: StoredList, root: str, location: str, output: str) ->
     return filtered
 
 
-def _filter_coco(stored: StoredList, name: str, location: str) -> Filtered:
+def _filter_entries(stored: StoredList, name: str, location: str) -> Filtered:
     with Measurer(_FOR_LARGE_FILES) as measurer:
-        answer = coco_filtering.without_samples(stored, name, location, measurer)
+        answer = entry_filtering.without_samples(stored, name, location, measurer)
     return Filtered(answer.content, len(answer.dropped), answer.kept)
 
 
 def _filter_pickle(stored: StoredList, location: str) -> Filtered:
     """The pickle is loaded in a worker."""
-    tokens = frozenset(sample.id.partition("#")[0] for sample in stored.samples)
+    tokens = frozenset(str(sample.id).partition("#")[0] for sample in stored.samples)
     job = FilterAnnotations(Ref(location), tokens)
     with Measurer(_FOR_LARGE_FILES) as measurer:
         (written,) = measurer.run([job])

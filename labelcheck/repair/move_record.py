@@ -3,47 +3,45 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
+
+import msgspec
+from msgspec import Struct
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files import textfile
 from labelcheck.files.locking import LOCK_NAME
-from labelcheck.files.quarantine import as_path, as_paths, stays_inside
+from labelcheck.files.paths import is_path, stays_inside
 from labelcheck.files.writing import Kind, write
 from labelcheck.find.listing import MOVE_RECORD
 
 RECORD_VERSION = 1
 
 
-@dataclass(frozen=True)
-class Record:
-    root: Path
+class MoveRecord(Struct, frozen=True):
+    version: int
+    root: str
     files: tuple[str, ...]
 
 
 def is_movable(name: str) -> bool:
     """The record and the lock stay where they are, whatever a list says."""
-    return stays_inside(name) and Path(name).name not in (MOVE_RECORD, LOCK_NAME)
+    return is_path(name) and stays_inside(name) and Path(name).name not in (MOVE_RECORD, LOCK_NAME)
 
 
 def has_record(store: Path) -> bool:
     return os.path.lexists(store / MOVE_RECORD)
 
 
-def read_record(store: Path) -> Record:
+def read_record(store: Path) -> MoveRecord:
     path = store / MOVE_RECORD
     if not os.path.isfile(path):
         raise LabelcheckError(f"{store} has no {MOVE_RECORD}, so nothing is waiting there to be restored")
-    try:
-        document = textfile.read_json(path)
-        record = Record(Path(as_path(document["root"])), as_paths(document["files"]))
-        if document["version"] == RECORD_VERSION and all(map(is_movable, record.files)):
+    with suppress(msgspec.ValidationError):
+        record = msgspec.convert(textfile.read_json(path), MoveRecord)
+        if record.version == RECORD_VERSION and is_path(record.root) and all(map(is_movable, record.files)):
             return record
-    except LabelcheckError:
-        raise
-    except (KeyError, TypeError, ValueError):
-        pass
     raise LabelcheckError(f"{path} is damaged, names paths outside its root, or needs a newer labelcheck")
 
 

@@ -38,6 +38,9 @@ def move_out(
     _check_list(stored, files, root, force=force)
     _check_store(files, root, originals, store)
     plan = _plan(files, root, store, set(_moved_earlier(store, root)))
+    for folder in sorted({(root / name).parent for name in plan.moved}):
+        if not os.access(folder, os.W_OK):
+            raise LabelcheckError(f"{folder} is read-only, so nothing was moved")
     if plan.blocked:
         raise LabelcheckError(f"{store} already holds another {phrases.listing(plan.blocked, 3)}, so nothing was moved")
     if dry_run or not (plan.moved or has_record(store)):
@@ -46,18 +49,32 @@ def move_out(
         earlier = dict.fromkeys(_moved_earlier(store, root))
         present = [name for name in files if os.path.lexists(root / name) or name in earlier]
         write_record(store, root, [*earlier, *present])
-        outcome = _move_all(present, root, store, root)
+        try:
+            outcome = _move_all(present, root, store, root)
+        except LabelcheckError:
+            with suppress(LabelcheckError):
+                _move_all(_halves(stored, root, store), store, root, root)
+            raise
     if outcome.blocked:
         names = phrases.listing(outcome.blocked, 3)
         raise LabelcheckError(f"another {names} has appeared in {store}, so the dataset keeps its own")
     return Outcome(outcome.moved, plan.absent)
 
 
+def _halves(stored: StoredList, root: Path, store: Path) -> list[str]:
+    """The moved files of samples that have others left in the dataset. An image without its label breaks a loader."""
+    movable, halves = set(stored.movable), []
+    for sample in stored.samples:
+        left = {name for name in sample.files if name in movable and os.path.lexists(root / name)}
+        halves += [name for name in sample.files if left and name not in left and os.path.lexists(store / name)]
+    return halves
+
+
 def move_back(store: Path, root: Path | None) -> Outcome:
     read_record(store)  # The lock would make a folder that is not there.
     with locked(store):
         record = read_record(store)
-        root = root or record.root
+        root = root or Path(record.root)
         if not os.path.isdir(root):
             raise LabelcheckError(f"the dataset is not at {root}; say where it is with --root")
         if os.path.samefile(root, store):
@@ -88,9 +105,9 @@ def _check_list(stored: StoredList, files: Sequence[str], root: Path, *, force: 
         if not Path(real := os.path.realpath(folder)).is_relative_to(os.path.realpath(root)):
             where = f"{folder} leads outside the root, to {real}, which other datasets may share"
             raise LabelcheckError(f"{where}. Use --force to move files out of it anyway")
-    if 2 * sum(bool(sample.files) for sample in stored.samples) > stored.scanned:
+    if 2 * sum(bool(sample.files) for sample in stored.samples) > (scanned := stored.scanned or len(stored.samples)):
         raise LabelcheckError(
-            f"the list holds {len(stored.samples):,} of {stored.scanned:,} samples. So many usually have one cause, "
+            f"the list holds {len(stored.samples):,} of {scanned:,} samples. So many usually have one cause, "
             "which the scan's report names. Use --force to move them anyway"
         )
 

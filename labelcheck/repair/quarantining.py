@@ -4,14 +4,17 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from labelcheck.errors import LabelcheckError
+from msgspec import structs
+
+from labelcheck.api import find_layout
+from labelcheck.errors import BadInput, LabelcheckError
 from labelcheck.files.originals import reached_by
 from labelcheck.files.paths import absolute, folder_of, is_url, name_of
-from labelcheck.files.quarantine import StoredList, read_list
+from labelcheck.files.quarantine import ListedSample, StoredList, read_list, stamp_of
 from labelcheck.find import words
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import is_picture
@@ -29,6 +32,8 @@ class Applied(NamedTuple):
     """The split files and COCO files that still name listed samples, and how many each names."""
     advice: list[str]
     """What else the dataset needs now."""
+    changed: list[str]
+    """The samples that stay, since they are no longer as the scan saw them."""
 
 
 def apply_list(
@@ -39,16 +44,47 @@ def apply_list(
         raise LabelcheckError(
             "only local files are moved; use `labelcheck quarantine filter`, or the list in your loader"
         )
+    changed = [] if force else list(_changed_since(stored, folder, list_file))
+    spared = set(map(id, changed))
+    stored = structs.replace(stored, samples=tuple(each for each in stored.samples if id(each) not in spared))
     split_filter = filtering.filter_for(stored, folder)
     stored = _sparing(stored, _needed_by_others(stored, split_filter))
     dangling = sorted({link for links in _links_to(stored, split_filter).values() for link in links})
     outcome = moving.move_out(stored, Path(folder), split_filter.originals(), to, dry_run=dry_run, force=force)
     dropped = filtering.ask_split_files(stored, split_filter, lambda location: split_filter.filter(location).dropped)
     stale = {location: count for location, count in dropped.items() if count}
-    stale |= Counter(os.path.join(folder, path) for sample in stored.samples for path, _ in sample.entries)
+    stale |= Counter(os.path.join(folder, each.path) for sample in stored.samples for each in sample.entries)
     advice = [*description_advice(folder, split_filter.listing, outcome.moved)]
     advice += _out_of_step(split_filter.listing.pictures, outcome.moved)
-    return Applied(outcome, stored.shared, dangling, stale, advice)
+    return Applied(outcome, stored.shared, dangling, stale, advice, [sample.files[0] for sample in changed])
+
+
+def _changed_since(stored: StoredList, root: str, list_file: str) -> Iterator[ListedSample]:
+    """Somebody may have mended them. A file that is not there has not changed: it may have been moved already."""
+    stamp, completed = cache(stamp_of), _newly_paired(stored, root, list_file)
+    for sample in stored.samples:
+        stamps = ((old, stamp(os.path.join(root, path), by_content=":" in old)) for path, old in sample.stamps.items())
+        is_edited = any(new and new != old for old, new in stamps)
+        if sample.files and (is_edited or (sample.lacks_partner and not completed.isdisjoint(sample.files))):
+            yield sample
+
+
+def _newly_paired(stored: StoredList, root: str, list_file: str) -> set[str]:
+    """The files whose partner has come since the list was written."""
+    if not any(sample.lacks_partner and sample.files for sample in stored.samples):
+        return set()
+    try:
+        samples = find_layout([root], {}).samples
+    except BadInput:
+        return set()
+    listed, since = set(stored.movable), os.stat(list_file).st_mtime_ns
+    return {
+        path
+        for sample in samples
+        if not (sample.missing or listed.isdisjoint(sample.files))
+        if any(os.lstat(os.path.join(root, new)).st_ctime_ns >= since for new in sample.files if new not in listed)
+        for path in sample.files
+    }
 
 
 def _out_of_step(pictures: Iterable[str], moved: Iterable[str]) -> Iterator[str]:
@@ -88,8 +124,8 @@ def _is_other_link(link: Path, file: Path) -> bool:
 
 
 def _sparing(stored: StoredList, files: set[str]) -> StoredList:
-    samples = (replace(s, shared=(*s.shared, *sorted(files.intersection(s.files)))) for s in stored.samples)
-    return replace(stored, samples=tuple(samples))
+    samples = (structs.replace(s, shared=(*s.shared, *sorted(files.intersection(s.files)))) for s in stored.samples)
+    return structs.replace(stored, samples=tuple(samples))
 
 
 def filter_file(list_file: str, split_file: str, output: str, root: str | None = None) -> filtering.Filtered:

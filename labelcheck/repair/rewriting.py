@@ -19,6 +19,7 @@ from labelcheck.measure.workers.jobs import FileJob
 from labelcheck.model.facts import Facts, Number, Problem, View
 from labelcheck.model.flat_greys import flat_greys
 from labelcheck.model.loader import Fate, Loader, is_gray
+from labelcheck.repair.meanings import Steps
 
 _FAINT = 8
 """A value so many times below a threshold is no dark shade of its scale."""
@@ -42,10 +43,7 @@ class Rewrite(FileJob, frozen=True):
 
     view: View
     loader: Loader
-    void: int
-    """What negative ignored ids become, and on request invalid values."""
-    invalid_to_void: bool
-    threshold: float | None
+    steps: Steps
     more: tuple[Ref, ...] = ()
     """Further labels in the same file."""
 
@@ -70,12 +68,12 @@ def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Writ
         raise _unfit("it holds several planes, of which a plain label could keep only one")
     if facts.is_wide_color and job.loader.has_ids and not job.loader.colors and len(seen.stored) == 1:
         raise _unfit("it is in 16-bit colour, and the reader has cut its values down to one")
-    if facts.colored and not (job.loader.colors or is_gray(seen.stored) or job.threshold is not None):
+    if facts.colored and not (job.loader.colors or is_gray(seen.stored) or job.steps.threshold is not None):
         raise _unfit("it is in colour, and --colors is not set")
     if len(seen.stored) == 1 and raster.alpha_varies():
         raise _unfit("its shape is only in the alpha channel")
     is_brightness = facts.mode in ("P", "RGB", "RGBA") and not (facts.palette or job.loader.colors or job.loader.map)
-    if is_brightness and not job.loader.has_ids and job.threshold is None and (greys := _flat_greys(seen)):
+    if is_brightness and not job.loader.has_ids and job.steps.threshold is None and (greys := _flat_greys(seen)):
         cure = "Pass --classes to keep its classes, or --threshold for one foreground"
         raise _unfit(f"whole regions would become grey ({phrases.ranges(greys, 4)}), and not black or white. {cure}")
     values = [_new_value(job, value, fate, seen.divisor) for value, fate in zip(seen.values, seen.fates, strict=True)]
@@ -83,7 +81,7 @@ def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Writ
         # The reader leaves this file unscaled, but will divide the 8-bit copy by 255.
         values = [value and (value if value in job.loader.ignored else 255 * value) for value in values]
     is_voided = np.array([value is None for value in values])
-    pixels = _narrowest([job.void if value is None else value for value in values])[seen.places]
+    pixels = _narrowest([job.steps.void if value is None else value for value in values])[seen.places]
 
     old = opened.extension
     # Targets that are not divided by 255 as a picture would be keep their kind of file, and so their scale.
@@ -96,8 +94,8 @@ def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Writ
         pixels = pixels.astype(np.float32) if are_floats and not job.loader.has_ids else pixels
         extension, content = ("npy", _npy(pixels)) if facts.is_array else (old, _tiff(pixels))
     voided = int(is_voided[seen.places].sum()) if is_voided.any() else 0
-    kept = {*values} - {None, job.void} if job.loader.ignored else {*values}
-    is_erased = job.threshold is not None and _erases(job.threshold, seen, facts)
+    kept = {*values} - {None, job.steps.void} if job.loader.ignored else {*values}
+    is_erased = job.steps.threshold is not None and _erases(job.steps.threshold, seen, facts)
     return Written(dropped=voided, kept=len(kept), extension=extension, content=content, is_erased=is_erased)
 
 
@@ -124,15 +122,10 @@ def _unfit(why: str) -> Refusal:
 
 def _new_value(job: Rewrite, value: Number | None, fate: Fate, divisor: float) -> Number | None:
     """None where an invalid value is to become the void."""
-    if value is not None and fate == "ignored" and (job.threshold is None or value != 255):
-        return job.void
-    if value is not None and job.threshold is not None and fate != "non-finite":
-        return 0 if value < job.threshold else 1 if job.loader.has_ids else divisor
-    if fate == "fine":
-        return value
-    if job.invalid_to_void:
-        return None
-    raise _unfit(f"it holds {'an unknown colour' if value is None else phrases.number(value)}")
+    new = job.steps.value_for(value, fate, 1 if job.loader.has_ids else divisor)
+    if new is None and not job.steps.invalid_to_void:
+        raise _unfit(f"it holds {'an unknown colour' if value is None else phrases.number(value)}")
+    return new
 
 
 def _narrowest(values: list[Number]) -> Array:

@@ -16,6 +16,7 @@ from labelcheck.model.drawings import Drawing
 from labelcheck.model.facts import View
 from labelcheck.report import layers
 
+_MOST_PIXELS = 1 << 25
 _GREY_MODES = ("L", "P", "I", "I;16")
 
 
@@ -51,6 +52,7 @@ def _decoded_onto(fill: str, data: bytes, format: str, budget: Budget) -> Image.
     """Pillow decodes into the buffer that it finds, and what it has written stays there when it fails."""
     with pillow_unlimited():
         picture: Any = pillow_open(data, format)
+        budget.admit_for_drawing(picture.size[::-1], _MOST_PIXELS)
         budget.admit(picture.size[::-1])
         canvas = Image.new(picture.mode, picture.size, 255 * (fill == "white") if picture.mode == "P" else fill)
         picture.im = canvas.im

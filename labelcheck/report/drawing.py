@@ -51,6 +51,7 @@ class Draw(FileJob, frozen=True):
     def run(self, budget: Budget) -> Drawing:
         with open_file(self.file.path) as file:
             raster = open_raster(identify(file, self.file, self.view, budget))
+            budget.admit_for_drawing(raster.facts.shape, layers.MOST_PIXELS)
             places, _, seen, fates, divisor = see_pixels(raster, self.loader)
         white = 0 if self.loader.has_ids else divisor
         colors = np.array([_color(value, fate, white) for value, fate in zip(seen, fates, strict=True)], np.uint8)
@@ -72,7 +73,7 @@ class Draw(FileJob, frozen=True):
             Image.fromarray(colors[layers.resampled(plane, size)]),
             layers.marks_on(marked, size, rings=not self.marks_seams) if marked.any() else None,
         )
-        pixels = np.bincount(places.ravel(), minlength=len(seen))
+        pixels = np.sum([np.bincount(part, minlength=len(seen)) for part in np.array_split(places.ravel(), 16)], 0)
         legend, values = _legend(seen, colors, pixels, is_bad), len(set(seen))
         remarks = []
         if len(planes) > 1:

@@ -1,4 +1,4 @@
-"""The two JSON documents, with one record on each line, so that they diff and grep well."""
+"""JSON with one record on each line, so that they diff and grep well."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,49 +6,21 @@ from typing import Any
 
 import msgspec
 
-from labelcheck.files.quarantine import LIST_VERSION
-from labelcheck.formats import PICKLES, split_extension
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Sample
+from labelcheck.report.list_document import list_document
 from labelcheck.report.result import Report
-from labelcheck.report.shared_files import listed_samples
 
 
 def report_json(report: Report) -> Iterator[bytes]:
-    return _document(report.document())
+    return json_lines(report.document())
 
 
 def list_json(report: Report, samples: Sequence[tuple[Sample, list[Finding]]] | None = None) -> Iterator[bytes]:
-    """The quarantine list. `samples` replaces the report's own."""
-    bad = report.quarantined if samples is None else samples
-    entries = (
-        {
-            "id": sample.id,
-            "split": sample.split,
-            "files": listed.files,
-            **({"shared": listed.shared} if listed.shared else {}),
-            **({"entries": [{"path": p, "member": m} for p, m in listed.entries]} if listed.entries else {}),
-            "reasons": [{"rule": f.rule, "path": f.path, "message": f.message, "count": f.count} for f in errors],
-        }
-        for (sample, errors), listed in zip(bad, listed_samples(report.dataset, bad), strict=True)
-    )
-    shared = report.dataset.annotation_files
-    pickles = [path for path in shared if split_extension(path)[1] in PICKLES]
-    return _document(
-        {
-            "version": LIST_VERSION,
-            "root": report.root,
-            "settings": report.settings.describe(),
-            "scanned": len(report.dataset.samples),
-            "split_files": report.dataset.split_files,
-            "info_file": next(iter(pickles), None),
-            **({"annotation_files": shared} if shared and not pickles else {}),
-            "samples": entries,
-        }
-    )
+    return json_lines(list_document(report, samples))
 
 
-def _document(fields: Mapping[str, Any]) -> Iterator[bytes]:
+def json_lines(fields: Mapping[str, Any]) -> Iterator[bytes]:
     opener = b"{"
     for key, value in fields.items():
         yield b'%b\n  "%b": ' % (opener, key.encode())

@@ -28,6 +28,8 @@ class KeepLists:
 def keep_lists(report: Report) -> KeepLists:
     """A line is a path below the split's folder of images, without the suffix that all of them share."""
     bad = {sample.id for sample, _ in report.quarantined}
+    if kept := {path for entry in report.kept for path in entry["files"]}:
+        bad |= {sample.id for sample in report.dataset.samples if not kept.isdisjoint(sample.files)}
     if unread := _unread_files(report.dataset):
         # An image without a label may have one in such a file.
         samples = report.dataset.samples
@@ -39,8 +41,8 @@ def keep_lists(report: Report) -> KeepLists:
             for split in sample.splits or ("all",):
                 splits[split].append(sample)
     lists = KeepLists()
-    # Among YOLO's labels, an image without a file is background, and is trained on. Other loaders would fail on it.
-    has_backgrounds = any(ref.form in ("yolo", "yolo-pose") for each in report.dataset.samples for ref in each.labels)
+    # In some formats, an image without a file is background, and is trained on. Other loaders would fail on it.
+    has_backgrounds = report.dataset.format and report.dataset.format.has_backgrounds
     for split, samples in splits.items():
         members = [each for each in samples if each.is_pair or each.is_entry or (has_backgrounds and each.images)]
         members = members or [sample for sample in samples if sample.labels or split == "test"]
@@ -60,7 +62,7 @@ def _unread_files(dataset: Dataset) -> list[str]:
     """The annotation files with an error that has no place, since it is of the whole file."""
     failed = {
         path
-        for path, fault in dataset.file_faults
+        for path, fault in dataset.faults
         if fault.rule != "missing-image" and fault.severity != "warning" and not (fault.member or fault.line)
     }
     return [path for path in dataset.annotation_files if path in failed]

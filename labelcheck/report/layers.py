@@ -21,6 +21,7 @@ ALARM = (255, 0, 255)
 _COLORS = bytes.fromhex(
     "e5b800 d9622b 2fa84f 1f5fd0 f2e9a0 a0522d 00c2c2 8fdc3c 13684a 7cc0ff c81e1e ffb08a 3a3ab8 8a8a20 a8f0d0 5f7f95"
 )
+MOST_PIXELS = 1 << 27
 _MOST_RINGS = 80
 
 
@@ -38,6 +39,7 @@ def read_photo(ref: Ref | None, budget: Budget, plane: int | None = None) -> Ima
     try:
         with open_file(ref.path) as file:
             raster = open_raster(identify(file, ref, "ids", budget))
+            budget.admit_for_drawing(raster.facts.shape, MOST_PIXELS)
             pixels = raster.whole()
     except (Refusal, OSError):
         return None
@@ -79,8 +81,9 @@ def marks_on(is_bad: Array, size: Size, *, rings: bool = True) -> Image.Image:
     unit = max(1, round(max(size) / 240))  # About one pixel on the page.
     square = np.ones((3, 3), np.uint8)
     if size[0] < is_bad.shape[1] or size[1] < is_bad.shape[0]:
-        y, x = is_bad.nonzero()
-        marked[y * size[1] // is_bad.shape[0], x * size[0] // is_bad.shape[1]] = 1
+        for top in range(0, len(is_bad), 256):  # Positions take 16 bytes for each pixel.
+            y, x = is_bad[top : top + 256].nonzero()
+            marked[(top + y) * size[1] // is_bad.shape[0], x * size[0] // is_bad.shape[1]] = 1
         marked = cv2.dilate(marked, square)
     is_stripe = np.add.outer(np.arange(size[1]), np.arange(size[0])) // (4 * unit) % 2 == 0
     pixels = np.zeros((*marked.shape, 4), np.uint8)

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput, LabelcheckError
 from labelcheck.files.originals import Originals
-from labelcheck.files.quarantine import DEFAULT_NAME, read_list, root_of
+from labelcheck.files.quarantine import DEFAULT_NAME, root_of
 from labelcheck.files.receipts import ReceiptedList
-from labelcheck.files.writing import Kind, check_folder, check_target, write
+from labelcheck.files.writing import Kind, check_folder, check_target, is_stream, write
 from labelcheck.measure.measurer import Measurer
-from labelcheck.phrases import listing
-from labelcheck.report.json_text import list_json
+from labelcheck.phrases import listing, plural
+from labelcheck.report.json_text import json_lines
 from labelcheck.report.keep_lists import keep_lists
+from labelcheck.report.list_document import JsonDict, list_document
+from labelcheck.report.list_merging import OlderList, merged
 from labelcheck.report.result import Report
 
 log = logging.getLogger("labelcheck")
@@ -50,12 +52,16 @@ class Outputs:
 
     def write(self, report: Report, originals: Callable[[], Originals], measurer: Measurer | None = None) -> list[str]:
         """Returns what to tell the user."""
-        written = []
-        if self.quarantine:
-            write_list(report, self.quarantine)
-            written.append(f"List: {self.quarantine}")
-        elif report.dataset.whole and not self.no_quarantine and _write_default_list(report):
-            written.append(f"List: {DEFAULT_NAME}")
+        written, path = [], self.quarantine or DEFAULT_NAME
+        is_wanted = self.quarantine or (report.dataset.whole and not self.no_quarantine)
+        older = _older_list(report, path, is_default=not self.quarantine) if is_wanted or self.keep_lists else None
+        document, report.kept = merged(report, older) if older else (list_document(report), [])
+        if is_wanted and (why := None if self.quarantine else _why_left_alone(report, older)):
+            log.warning("%s is left alone: %s. Name another file with --quarantine", DEFAULT_NAME, why)
+        elif is_wanted:
+            _write_list(path, document, is_default=not self.quarantine)
+            kept = plural(len(report.kept), "earlier entry", "earlier entries")
+            written.append(f"List: {path}" + f" (keeps {kept} that this run could not clear)" * bool(report.kept))
         if self.keep_lists:
             _write_keep_lists(report, originals(), Path(self.keep_lists))
             written.append(f"Keep-lists: {self.keep_lists}")
@@ -66,7 +72,9 @@ class Outputs:
 
 
 def write_list(report: Report, path: str) -> None:
-    write(path, list_json(report), _LIST)
+    check_target(path, _LIST)
+    older = _older_list(report, path, is_default=False)
+    _write_list(path, merged(report, older)[0] if older else list_document(report), is_default=False)
 
 
 def write_page(report: Report, path: str, measurer: Measurer | None = None) -> None:
@@ -77,35 +85,36 @@ def write_page(report: Report, path: str, measurer: Measurer | None = None) -> N
     write(path, [page.render(report, draw).encode(errors="backslashreplace")], _PAGE)
 
 
-def _write_default_list(report: Report) -> bool:
+def _older_list(report: Report, path: str, *, is_default: bool) -> OlderList | None:
+    if is_stream(path) or not os.path.isfile(path) or root_of(path) is None:
+        return None
+    try:
+        return OlderList.at(path, report.root, follows_any=is_default)
+    except BadInput as error:
+        raise LabelcheckError(f"{error}. Its entries would be lost, so mend it or delete it") from None
+
+
+def _why_left_alone(report: Report, older: OlderList | None) -> str | None:
+    """Nobody has named the default list, so it replaces only this dataset's own."""
     is_plain = os.path.isfile(DEFAULT_NAME)
-    if os.path.exists(DEFAULT_NAME) and (not is_plain or os.path.getsize(DEFAULT_NAME)):
-        root, baseline = root_of(DEFAULT_NAME) if is_plain else None, report.settings.baseline
-        why = None
-        if root is None or os.path.realpath(root) != os.path.realpath(report.root):
-            why = f"it is the list of {root}" if root else "it is no quarantine list"
-        elif baseline and os.path.samefile(baseline, DEFAULT_NAME):
-            why = "it is the baseline, which would then hide the new errors"
-        elif report.is_of_loader and _lists_unseen_files(report):
-            why = "it lists files that your dataset did not open"
-        if why:
-            log.warning("%s is left alone: %s. Name another file with --quarantine", DEFAULT_NAME, why)
-            return False
+    if not os.path.exists(DEFAULT_NAME) or (is_plain and not os.path.getsize(DEFAULT_NAME)):
+        return None
+    if not older:
+        return (
+            f"it is the list of {root}" if is_plain and (root := root_of(DEFAULT_NAME)) else "it is no quarantine list"
+        )
+    if report.settings.baseline and os.path.samefile(report.settings.baseline, DEFAULT_NAME):
+        return "it is the baseline, which would then hide the new errors"
+    return None
+
+
+def _write_list(path: str, document: JsonDict, *, is_default: bool) -> None:
     try:
-        write(DEFAULT_NAME, list_json(report), _LIST)
+        write(path, json_lines(document), _LIST)
     except LabelcheckError as error:
-        log.warning("%s. Name another file with --quarantine", error)
-        return False
-    return True
-
-
-def _lists_unseen_files(report: Report) -> bool:
-    """A dataset that skips the listed samples passes its check. An empty list would then bring them back."""
-    try:
-        listed = {path for sample in read_list(DEFAULT_NAME).samples for path in sample.files}
-    except LabelcheckError:
-        return False
-    return not listed.issubset(path for sample in report.dataset.samples for path in sample.files)
+        if is_default:
+            raise type(error)(f"{error}. Name another file with --quarantine, or pass --no-quarantine") from None
+        raise
 
 
 def _write_keep_lists(report: Report, originals: Originals, folder: Path) -> None:

@@ -55,16 +55,15 @@ def class_table(report: Report) -> ClassTable:
 
 
 def _shape_table(report: Report) -> ClassTable:
-    """YOLO numbers its classes from 0, and COCO as it likes. VOC and labelme only name them."""
+    """A format numbers its classes from 0, or as each file likes, or only names them."""
     counts, names = report.shape_classes, class_names(report)
     cells = [(each.split, str(each.label), Cell(each.files, each.shapes)) for each in counts]
     if any(isinstance(each.label, str) for each in counts):
         return _table("shape", cells, set(), {}, lambda value: True)
     ids = report.dataset.class_names if report.dataset.annotation_files else range(report.settings.classes or 0)
     declared = set(map(str, ids))
-    is_roboflow = any(path.endswith("_annotations.coco.json") for path in report.dataset.annotation_files)
-    if is_roboflow and all(each.label != 0 for each in counts):
-        declared.discard("0")  # Its first category only heads the others.
+    if format := report.dataset.format:
+        declared -= set(map(str, format.headings(report.dataset.annotation_files) - {each.label for each in counts}))
     return _table("shape", cells, declared, names, lambda value: value in declared or not declared)
 
 

@@ -48,12 +48,14 @@ def _data(report: Report, cards: Sequence[Card], most_findings: int) -> dict[str
 
     present = {*rows, *reasons, *(card.sample.id for card in cards)}
     samples = [sample for sample in report.dataset.samples if sample.id in present]
-    head = json.loads(b"".join(list_json(report, [(sample, []) for sample in samples])))
+    errors = {sample.id: own for sample, own in report.quarantined}
+    head = json.loads(b"".join(list_json(report, [(sample, errors.get(sample.id, [])) for sample in samples])))
     fixed = [{key: entry[key] for key in entry if key not in _SCRIPTS_KEYS} for entry in head.pop("samples")]
     return {
         "name": DEFAULT_NAME,
         "list": head,
         "fixed": fixed,
+        "kept": [entry for entry in report.kept if entry["files"]],
         "samples": [[s.id, s.splits, s.files, s.id in reasons, rows.get(s.id, [])] for s in samples],
         "general": rows.get(None, []),
         "leftOut": [[*key, count] for key, count in left_out.items()],
@@ -63,7 +65,16 @@ def _data(report: Report, cards: Sequence[Card], most_findings: int) -> dict[str
 
 def _row(finding: Finding, *, is_told: bool, is_reason: bool) -> list[object]:
     told = (finding.message, finding.member, finding.related[:_MOST_RELATED]) if is_told else ("", None, ())
-    return [finding.rule, finding.severity, finding.path, *told, int(finding.baselined), int(is_reason), finding.count]
+    return [
+        finding.rule,
+        finding.severity,
+        finding.path,
+        *told,
+        int(finding.baselined),
+        int(is_reason),
+        finding.count,
+        finding.values if is_reason else None,
+    ]
 
 
 def _sharing(dataset: Dataset, samples: Sequence[Sample]) -> dict[str, object]:

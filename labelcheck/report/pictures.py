@@ -62,7 +62,7 @@ class Subject:
     def _telling(self, refs: tuple[Ref, ...]) -> Ref | None:
         """Of those that can be drawn, one that a finding is about."""
         named = {(finding.path, member) for finding in self.findings for member in (finding.member, None)}
-        whole = (ref for ref in refs if is_picture(ref.path) and not ref.form and ref not in self.unread)
+        whole = (ref for ref in refs if is_picture(ref.path) and ref not in self.unread)
         return min(whole, key=lambda ref: (ref.path, ref.member) not in named, default=None)
 
 
@@ -77,7 +77,7 @@ def damaged_files(subject: Subject) -> Iterator[Picture]:
 
 def label_over_photo(subject: Subject) -> Iterator[Picture]:
     label, photo = subject.label, subject.photo
-    if label or (photo and not any(ref.form for ref in subject.sample.labels)):
+    if label or (photo and not (subject.report.dataset.format and subject.sample.labels)):
         has_seams = any(f.rule == "interpolated-label" for f in subject.findings)
         caption = f"The {'label' if label else 'image'}, which can be read." if subject.unread else ""
         settings, side = subject.report.settings, subject.side

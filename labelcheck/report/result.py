@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import to_builtins
 
 from labelcheck.formats import holds_array
+from labelcheck.judge.coverage import Coverage
 from labelcheck.model.findings import ClassCount, Diagnosis, Finding, Suggestion, split_order
 from labelcheck.model.samples import Dataset, Sample, Unchecked
 from labelcheck.model.shapes import ShapeCount
@@ -49,6 +50,9 @@ class Report:
     """The labels are the tensors of a running loader. A fault of the loader quarantines nothing."""
     mended: list[tuple[str, str]] = field(default_factory=list)
     """The paths and rules of the baseline that no longer fire."""
+    coverage: Coverage | None = field(default=None, compare=False)
+    kept: list[dict[str, Any]] = field(default_factory=list, compare=False)
+    """The entries of the older list that are not in this report, and that stay all the same."""
     draw: "Draws | None" = field(default=None, compare=False)
     """Draws the samples for the page, where they are not files."""
 
@@ -73,7 +77,7 @@ class Report:
         return document
 
     def write_quarantine(self, path: str | os.PathLike[str]) -> None:
-        """Writes the list that `load_quarantine` reads. It replaces no file but an older list."""
+        """Writes the list that `load_quarantine` reads. Of an older list, it keeps what was not checked again."""
         from labelcheck.report.outputs import write_list
 
         write_list(self, os.fspath(path))

@@ -12,13 +12,13 @@ from PIL import Image, ImageDraw, ImageOps
 from labelcheck.files.address import Ref
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.refusals import Budget, Refusal
-from labelcheck.formats.shapes import shapes_of
 from labelcheck.measure.deep.moves import moved
 from labelcheck.measure.workers.jobs import FileJob
 from labelcheck.model.drawings import Drawing, Swatch
 from labelcheck.model.facts import UNSUPPORTED
 from labelcheck.model.fits import Move
-from labelcheck.model.shapes import Form, Shape
+from labelcheck.model.shape_format import ShapeFormat
+from labelcheck.model.shapes import Shape
 from labelcheck.phrases import listing
 from labelcheck.report import layers
 
@@ -33,7 +33,7 @@ _SMALL = 12
 class DrawShapes(FileJob, frozen=True):
     """Draw a label of polygons and boxes on its photo."""
 
-    view: Form
+    format: ShapeFormat
     photo: Ref | None
     side: int
     bad: frozenset[str]
@@ -50,10 +50,10 @@ class DrawShapes(FileJob, frozen=True):
             suppress(Refusal, OSError),
             open_file(self.file.path) as file,
         ):  # A file that does not parse leaves the photo.
-            shapes += shapes_of(self.view, file, self.file.spans, size)
+            shapes += self.format.shapes_of(file, self.file.spans, size)
         if not (photo or shapes):
             raise Refusal(UNSUPPORTED, "there is neither a photo nor a shape to draw")
-        if not (photo or self.view.startswith("yolo")):  # A canvas that holds the shapes.
+        if not (photo or self.format.is_relative):  # A canvas that holds the shapes.
             values = [value for shape in shapes for path in (*shape.parts, shape.box or ()) for value in path]
             size = (math.ceil(max([1, *filter(math.isfinite, values)]) * 1.05),) * 2
         scale = self.side / max(size)

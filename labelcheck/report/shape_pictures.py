@@ -8,13 +8,11 @@ from labelcheck.report.shape_drawing import DrawShapes
 
 def shapes_on_photo(subject: Subject) -> Iterator[Picture]:
     """Of several labels, one that is at fault."""
-    settings, findings = subject.report.settings, subject.findings
-    labels = [ref for ref in subject.sample.labels if ref.form]
-    label = min(labels, key=lambda ref: all(finding.path != ref.path for finding in findings), default=None)
-    if label and label.form:
+    settings, findings, format = subject.report.settings, subject.findings, subject.report.dataset.format
+    if format and subject.sample.labels:
+        label = min(subject.sample.labels, key=lambda ref: all(finding.path != ref.path for finding in findings))
         own = (finding for finding in findings if finding.path == label.path)
         bad = frozenset(member for finding in own for member in (finding.member, *finding.more_members) if member)
-        turns = settings.image_library == "opencv" or label.form.startswith("yolo")
-        place, photo = subject.resolve(label), subject.photo and subject.resolve(subject.photo)
-        options = subject.side, bad, turns, subject.move
-        yield Picture(DrawShapes(place, label.form, photo, *options))
+        turns = settings.image_library == "opencv" or format.turns_photos
+        photo = subject.photo and subject.resolve(subject.photo)
+        yield Picture(DrawShapes(subject.resolve(label), format, photo, subject.side, bad, turns, subject.move))

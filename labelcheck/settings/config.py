@@ -17,6 +17,8 @@ else:
 CONFIG_NAME = "labelcheck.toml"
 COPY_MARK = b"# This folder is a copy that labelcheck fix wrote.\n"
 """The first line of such a copy's config."""
+UNMAPPED_MARK = b"# No id map has been applied to its labels.\n"
+"""The second line, where that is so."""
 CONFIG_NAMES = (CONFIG_NAME, "pyproject.toml")
 _MOST_BYTES = 1 << 20
 _STRING_OR_COMMENT = re.compile(
@@ -26,7 +28,7 @@ _STRING_OR_COMMENT = re.compile(
 
 def config_in(folder: Path) -> Path | None:
     own, project = (folder / name for name in CONFIG_NAMES)
-    if os.path.isfile(own):
+    if os.path.lexists(own):  # Even a dangling link. To pass it over would drop every setting.
         return own
     # Another project's broken or private pyproject.toml is none of our business.
     readable = os.path.isfile(project) and os.access(project, os.R_OK)
@@ -72,3 +74,15 @@ def _document(path: Path) -> dict[str, Any]:
     if level:
         raise textfile.too_deep(path)
     return document
+
+
+def marks_a_copy(config: Path) -> bool:
+    return _first_lines(config)[:1] == [COPY_MARK.strip()]
+
+
+def marks_a_mapped_copy(config: Path) -> bool:
+    return marks_a_copy(config) and UNMAPPED_MARK.strip() not in _first_lines(config)
+
+
+def _first_lines(config: Path) -> list[bytes]:
+    return textfile.read_bytes(config, _MOST_BYTES).splitlines()[:2] if config.is_file() else []

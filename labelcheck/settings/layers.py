@@ -13,7 +13,7 @@ from typing import Any
 
 from labelcheck.errors import LabelcheckError, unknown
 from labelcheck.files.paths import PathLike, absolute, is_url, joined, slashed
-from labelcheck.settings.config import nearest_config, read_config
+from labelcheck.settings.config import marks_a_mapped_copy, nearest_config, read_config
 from labelcheck.settings.options import OPTIONS, Invocation, Settings, key_of
 from labelcheck.settings.presets import PRESETS, Preset
 
@@ -35,6 +35,8 @@ def resolve(
     if "split_file" in given:
         given["split_file"] = tuple(_locate(name, root) for name in given["split_file"])
     configured = _from_config(file, rules, anchored=not remote) if file else {}
+    for name in _moot_pins(given, is_at_config=remote or (file is not None and file.parent == Path(root))):
+        configured.pop(name, None)
     presets = [PRESETS[name] for name in (configured | given).get("preset", ())]
     trainer, trained = _from_trainer(given, configured, file)
     layers = (configured, trained, given) if "from_" in given else (trained, configured, given)
@@ -57,10 +59,18 @@ def resolve(
         **merged,
         trainer=trainer,
         config_file=str(file) if file else None,
+        is_mapped_copy=bool(file and marks_a_mapped_copy(file)),
         names=names,
         chosen=chosen,
         invocation=invocation,
     )
+
+
+def _moot_pins(given: Layer, *, is_at_config: bool) -> tuple[str, ...]:
+    """A config's pins are about the whole dataset, with the labels that it chooses itself."""
+    if given.keys() & {"images", "labels", "pair", "image_key", "label_key"}:
+        return "splits", "requires", "encoding"
+    return () if is_at_config and not given.keys() & {"exclude", "split_file"} else ("splits", "requires")
 
 
 def edition_for(settings: Settings, labels: Iterable[str]) -> Layer:

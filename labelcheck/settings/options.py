@@ -135,6 +135,10 @@ class Settings:
     exclude: tuple[str, ...] = _option(
         "layout", v.several(v.pattern), "GLOB", "Files or folders to leave out. Repeatable.", ()
     )
+    # What `init` pins, beside `pair`. See `find/contract.py`.
+    splits: tuple[str, ...] = _option("layout", v.several(v.text), "", default=())
+    requires: tuple[str, ...] = _option("layout", v.several(v.pattern), "", default=())
+    encoding: tuple[str, ...] = _option("layout", v.several(v.text), "", default=())
     disable: tuple[str, ...] = _option(
         "rules", v.several(v.text, commas=True), "RULE", "Switch a rule off. Repeatable.", (), rules_in=tuple
     )
@@ -176,6 +180,8 @@ class Settings:
     trainer: Preset | None = field(default=None, compare=False)
     """What `from_` holds."""
     config_file: str | None = None
+    is_mapped_copy: bool = False
+    """The config is that of a copy in which `fix` has applied a map or reduce-zero-label."""
     pair_base: str | None = None
     """The folder at which the `pair` rules start, if they come from a config."""
     names: Mapping[int, str] = field(default_factory=dict, compare=False)

@@ -89,7 +89,9 @@ def test_lists_of_tags_are_no_labels(data):
         name, content = ("pixels", stripes(index)) if index < 4 else ("tags", np.arange(3))
         put(data / f"annotations/{name}/{index}.npy", content)
     report = scan(data)
-    assert report.to_dict()["summary"]["pairs"] == 4 and not found(report) and report.unchecked
+    assert report.to_dict()["summary"]["pairs"] == 4 and report.unchecked
+    assert found(report) == {("missing-label", f"photos/{index}.jpg") for index in range(4, 9)}
+    assert [each.cause for each in report.diagnoses] == ["few-labels"]
 
 
 def test_an_export_with_one_object_in_each_picture_has_instance_maps(data):

@@ -6,8 +6,12 @@ import re
 import pytest
 
 from labelcheck.files.stores import Store
-from labelcheck.find.dataset import NothingToCheck, find_dataset
+from labelcheck.find.by_names import pair_by_names
+from labelcheck.find.draft import NothingToCheck
+from labelcheck.find.finish import finish
 from labelcheck.find.listing import listing_of
+from labelcheck.find.scope import Scope
+from labelcheck.find.target import Target
 from labelcheck.model.facts import Flatness, Look
 from labelcheck.settings import Settings
 
@@ -31,7 +35,10 @@ def find(images, labels, others=(), /, **settings):
     def glance(paths):
         return list(map(look, paths))
 
-    return find_dataset(Store("/nowhere/set"), listing_of([*images, *labels, *others]), Settings(**settings), glance)
+    target = Target(
+        Scope("/nowhere/set"), Store("/nowhere/set"), listing_of([*images, *labels, *others]), Settings(**settings)
+    )
+    return finish(pair_by_names(target, glance, target.listing.pictures), target, None).dataset
 
 
 def spell(pattern):
@@ -53,7 +60,7 @@ def spell(pattern):
 
 
 def pairs_of(dataset):
-    return {(sample.images[0], *sample.labels) for sample in dataset.samples if sample.is_pair}
+    return {(sample.image_files[0], *sample.label_files) for sample in dataset.samples if sample.is_pair}
 
 
 def missing_of(dataset):
@@ -191,9 +198,11 @@ def test_orphans_are_flagged_and_never_paired_with_each_other(layout):
 def test_channels_form_one_sample(channels, label):
     images = [path for pattern in channels for path in spell(pattern)]
     dataset = find(images, spell(label))
-    assert [len(sample.images) for sample in dataset.samples] == [len(channels)] * N
+    assert [len(sample.image_files) for sample in dataset.samples] == [len(channels)] * N
     dataset = find(images, spell(label)[1:])
-    assert [len(sample.images) for sample in dataset.samples] == [len(channels)] * N and len(missing_of(dataset)) == 1
+    assert [len(sample.image_files) for sample in dataset.samples] == [len(channels)] * N and len(
+        missing_of(dataset)
+    ) == 1
     for gone in (images[2], images[-1]):
         dataset = find([path for path in images if path != gone], spell(label))
         assert len(dataset.samples) == N and [role for role, _ in missing_of(dataset)] == ["image"]
@@ -213,9 +222,8 @@ def test_a_folder_that_lost_all_its_labels_is_flagged():
 
 def test_a_half_finished_copy_is_no_all_clear():
     images, labels = spell("images/{i}.jpg"), spell("masks/{i}.png")
-    assert "10 images with no label" in find(images, labels[:4]).unchecked[0].message
-    assert "10 labels with no image" in find(images[:4], labels).unchecked[0].message
-    assert not find(spell("JPEGImages/{i}.jpg"), labels[:4], ["JPEGImages/1.mat"]).unchecked
+    assert missing_of(find(images, labels[:4])) == {("label", path) for path in images[4:]}
+    assert missing_of(find(images[:4], labels)) == {("image", path) for path in labels[4:]}
 
 
 def test_a_split_whose_names_do_not_pair_is_no_all_clear():
@@ -274,7 +282,7 @@ def test_a_third_input_is_noted_with_the_flags_that_check_it(looks_like):
     images, depth, labels = spell("rgb/{i}.png"), spell("depth/{i}." + looks_like), spell("masks/{i}.png")
     (note,) = find(images, labels, depth).unchecked
     dataset = find(images, labels, depth, images=note.flags[1::2])
-    assert [len(sample.images) for sample in dataset.samples] == [2] * N and not dataset.unchecked
+    assert [len(sample.image_files) for sample in dataset.samples] == [2] * N and not dataset.unchecked
 
 
 def test_a_given_rule_beats_the_guess():
@@ -288,7 +296,7 @@ def test_a_given_rule_beats_the_guess():
 def test_vocs_plain_and_augmented_labels_are_both_checked():
     plain, more = spell("SegmentationClass/{i}.png")[:4], spell("SegmentationClassAug/{i}.png")[2:]
     dataset = find(spell("JPEGImages/{i}.jpg"), plain + more)
-    assert {path for sample in dataset.samples for path in sample.labels} == {*plain, *more}
+    assert {path for sample in dataset.samples for path in sample.label_files} == {*plain, *more}
     assert len(dataset.samples) == N and not missing_of(dataset)
 
 
@@ -302,7 +310,7 @@ def test_one_label_named_unlike_the_rest_is_an_orphan(name, count):
 def test_labels_alone_keep_the_best_set():
     labels = spell("train/ulm_{i}_gtFine_labelIds.png")
     dataset = find([], labels, spell("train/ulm_{i}_gtFine_color.png") + spell("train/ulm_{i}_gtFine_instanceIds.png"))
-    assert {sample.labels[0] for sample in dataset.samples} == set(labels)
+    assert {sample.label_files[0] for sample in dataset.samples} == set(labels)
 
 
 def test_a_logo_is_said_to_be_unchecked():
@@ -434,9 +442,11 @@ def test_every_file_gets_its_role(name):
 
     images, labels, count, *others = TREES[name]
     dataset = find(spelt(images), spelt(labels), spelt(others))
-    assert sorted(path for sample in dataset.samples for path in sample.images) == spelt(images)
-    assert sorted(path for sample in dataset.samples for path in sample.labels) == spelt(labels)
-    assert sum(sample.is_pair for sample in dataset.samples) == count and not missing_of(dataset)
+    assert sorted(path for sample in dataset.samples for path in sample.image_files) == spelt(images)
+    assert sorted(path for sample in dataset.samples for path in sample.label_files) == spelt(labels)
+    assert sum(sample.is_pair for sample in dataset.samples) == count
+    is_sparse = name in ("markers outnumber the masks", "most photos have no mask")
+    assert len(missing_of(dataset)) == (len(spelt(images)) - count if is_sparse else 0)
     assert sum(item.files for item in dataset.passed_over) == len(spelt(others))
 
 
@@ -555,7 +565,7 @@ def test_a_second_copy_of_the_pairs_is_offered_whole(copy):
 def test_the_flags_for_a_further_input_take_in_no_other_files():
     files = spell("rgb/{i}.png"), spell("masks/{i}.png"), spell("depth/{i}.png") + spell("depth/{i}_vis.png")
     dataset = following(*find(*files).unchecked, *files)
-    assert [len(sample.images) for sample in dataset.samples] == [2] * N
+    assert [len(sample.image_files) for sample in dataset.samples] == [2] * N
 
 
 @pytest.mark.parametrize("side", ["trimap", "edge"])
@@ -576,8 +586,8 @@ def test_a_family_of_masks_that_lost_its_image_is_flagged(name):
 
 def test_a_case_that_lost_all_its_images_is_no_all_clear():
     images = [f"p{case}/img/{index}.png" for case in range(9) for index in range(4)]
-    (note,) = find(images[4:], [path.replace("img", "gt") for path in images]).unchecked
-    assert note.message.startswith("4 labels with no image (p0/gt/*.png)")
+    dataset = find(images[4:], [path.replace("img", "gt") for path in images])
+    assert missing_of(dataset) == {("image", f"p0/gt/{index}.png") for index in range(4)}
 
 
 def test_the_maps_of_several_methods_are_no_copy_of_the_pairs():

@@ -75,7 +75,7 @@ def test_other_pictures_are_accounted_for(data):
         "Visualization/0.jpg": False,
         "extra/a.jpg": True,
     }
-    assert outcome(report) == (5, set(), ["unpaired"])
+    assert outcome(report) == (5, {("unlisted-image", "images/unlisted.jpg")}, ["unpaired"])
 
 
 def test_masks_stay_the_labels_and_the_advice_checks_the_shapes(data):
@@ -331,7 +331,7 @@ def test_photos_that_are_named_like_masks_leave_the_shapes_in_place(data):
     for index in range(5):
         put(data / f"images/segment_{index}.jpg", photo(9 + index))
     report = scan(data)
-    assert report.dataset.shape_kind and not report.findings
+    assert report.dataset.shape_kind and {each.rule for each in report.findings} == {"unlisted-image"}
 
 
 def test_images_one_folder_down_are_a_cause_and_not_to_be_excluded(data):
@@ -389,8 +389,7 @@ def test_a_label_without_an_image_is_harmless_only_where_full_lists_omit_it(data
 def test_a_train_folder_without_annotations_is_not_to_be_excluded(data):
     coco(data, images="val", file="annotations/val.json")
     put(data / "train/a.jpg", photo(9))
-    (note,) = scan(data).unchecked
-    assert "train split" in note.message and "--exclude" not in note.message
+    assert outcome(scan(data))[1:] == ({("missing-label", "train/a.jpg")}, [])
 
 
 def test_init_stores_no_task_for_shapes(data):

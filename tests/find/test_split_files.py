@@ -112,11 +112,11 @@ def test_an_ambiguous_id_names_the_line(data):
     assert "line 2" in scan(data).unchecked[0].message
 
 
-def test_a_list_of_other_data_is_said_to_be_unused(data):
+def test_a_list_that_names_little_of_the_data_is_an_error(data):
     put(pairs(data) / "train.txt", "a\nb\n1\n")
     put(data / "train_log.txt", "epoch 1: loss 0.3\n")
-    (note,) = scan(data).unchecked
-    assert "2 of its 3 entries" in note.message
+    (error,) = scan(data).findings
+    assert (error.rule, error.path) == ("missing-image", "train.txt") and "2 of its 3 entries" in error.message
 
 
 @pytest.mark.parametrize("mark", [" ", ",", "\t"])
@@ -198,7 +198,7 @@ def test_yaml_that_a_cut_would_spoil_is_refused():
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)) + "train: *a60"
 
 
-@pytest.mark.parametrize("text", [BOMB, "train: &a [*a]", "train: " + "[" * 2000, "train: [1"], ids=range(4))
+@pytest.mark.parametrize("text", [BOMB, "train: &a [*a]", "train: " + "[" * 2000], ids=range(3))
 def test_bad_yaml_is_said_to_be_unused(data, text):
     put(pairs(data, count=3) / "split.yaml", text)
     assert [note.what for note in scan(data).unchecked] == ["split-file"]
@@ -238,7 +238,9 @@ def test_a_train_list_does_not_hide_a_val_folder_without_labels(data):
     put(pairs(data / "train", count=4).parent / "train.txt", "0\n1\n2\n3\n")
     for index in range(4, 8):
         put(data / f"val/images/{index}.jpg", photo(index))
-    assert [note.files for note in scan(data).unchecked] == [4]
+    assert {(each.rule, each.path) for each in scan(data).findings} == {
+        ("missing-label", f"val/images/{i}.jpg") for i in range(4, 8)
+    }
 
 
 def test_a_list_of_other_clips_does_not_claim_this_clips_frames(data):

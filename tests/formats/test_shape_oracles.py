@@ -15,10 +15,11 @@ from make import HEIGHT, WIDTH, encoded, photo, put
 from shape_sets import coco_document
 
 import labelcheck
-from labelcheck.formats.shapes import rle, yolo
-from labelcheck.measure import coco_facts
-from labelcheck.measure.shape_facts import summarise
-from labelcheck.measure.yolo_screen import plain_shapes
+from labelcheck.shapes.coco import facts as coco_facts
+from labelcheck.shapes.coco import rle
+from labelcheck.shapes.measure import summarise
+from labelcheck.shapes.yolo.format import Yolo
+from labelcheck.shapes.yolo.screen import plain_shapes
 
 COUNT = int(os.environ.get("MUTATIONS", 400))
 ODD = [None, "", "x", [], [[]], {}, -1, 0, 2, 0.5, 1e4, float("nan"), float("inf"), [1, 2], [[1, 2, 3, 4]]]
@@ -175,7 +176,7 @@ def test_the_shortcut_for_yolo_gives_the_parsers_facts():
             content.insert(rng.randrange(len(content) + 1), rng.choice(b"0123456789. \r\n-e"))
         if plain := plain_shapes(bytes(content)):
             taken += 1
-            assert plain == summarise(yolo.read(io.BytesIO(content)))
+            assert plain == summarise(Yolo().read(io.BytesIO(content)))
     assert taken > COUNT // 10
 
 

@@ -1,4 +1,4 @@
-"""For the samples that a commit touches, the hook finds what a scan finds, also where it thins the dataset."""
+"""For the samples that a commit touches, the hook finds what a scan finds."""
 
 import os
 import random
@@ -10,7 +10,6 @@ from make import dotted, encoded, photo, put, scan, stripes
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.new_folder import UNFINISHED
-from labelcheck.hook import selection
 from labelcheck.hook.review import review
 from labelcheck.judge.registry import whole_dataset
 from labelcheck.judge.rules import RULES
@@ -34,8 +33,7 @@ def content(kind):
 
 
 @pytest.fixture(autouse=True)
-def thinning_at_any_size(monkeypatch, data):
-    monkeypatch.setattr(selection, "SMALL_DATASET", 0)
+def in_a_repository(monkeypatch, data):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     for name in ("LOCAL_BRANCH", "FROM_REF", "TO_REF"):
         monkeypatch.delenv(f"PRE_COMMIT_{name}", raising=False)
@@ -144,12 +142,11 @@ def rows(line):
     ],
     ids=["config", "table", "ids", "paths", "header", "stored"],
 )
-def test_a_clear_or_given_layout_needs_no_whole_index(plain, monkeypatch, has_rival, name, text):
+def test_the_hook_follows_the_given_layout(plain, has_rival, name, text):
     draw(plain, ["gt/{}.png"] * has_rival, range(COUNT))
     put(plain / name, text)
     commit()
     put(plain / "masks/7.png", content("stray"))
-    monkeypatch.delattr(selection, "_from_whole_index")
     errors = [(finding.rule, finding.path) for finding in hook().report.findings if finding.severity == "error"]
     assert errors == [("class-out-of-range", "masks/7.png")]
 
@@ -191,11 +188,10 @@ def test_touched_data_that_is_not_read(plain, path, what):
     assert [note.what for note in hook().report.unchecked] == what
 
 
-def test_a_named_list_is_thinned_too(plain, monkeypatch):
+def test_the_hook_follows_a_named_list(plain):
     put(plain / "mine.txt", rows("images/{0}.jpg masks/{0}.png"))
     commit()
     put(plain / "masks/7.png", content("stray"))
-    monkeypatch.delattr(selection, "_from_whole_index")
     assert not hook(split_file=["mine.txt"]).report.ok
 
 

@@ -110,7 +110,7 @@ def test_a_deleted_sample_that_is_still_listed(repo):
     git(repo, "rm", "images/2.jpg", "masks/2.png")
     assert "train.txt (line 2)" in staged(repo).stdout
     git(repo, "rm", "images/3.jpg", "masks/3.png")
-    assert "train.txt (line 3)" in staged(repo).stdout
+    assert "2 of its 3 entries name no file here" in staged(repo).stdout
 
 
 def test_a_whole_dataset_may_go(repo):

@@ -10,7 +10,6 @@ from make import HEIGHT, LFS_POINTER, WIDTH, photo, put, run, turned
 from shape_sets import BOX, TRIANGLE, annotation, coco, every, labelme, labelme_text, voc, voc_text, yolo
 
 import labelcheck
-from labelcheck.formats.shapes import shapes_of
 from labelcheck.report.summary import verdict_text
 
 FILE = "annotations/train.json"
@@ -157,9 +156,10 @@ def test_the_cure_for_a_turned_photo_works(data):
     ],
 )
 def test_each_format_yields_one_samples_shapes_in_pixels(data, make, label, member, box, parts):
-    (ref,) = next(sample.labels for sample in scan(make(data)).dataset.samples if sample.id == "2")
+    report = scan(make(data))
+    (ref,) = next(sample.labels for sample in report.dataset.samples if sample.id == "2")
     with open(data / ref.path, "rb") as file:
-        (shape,) = shapes_of(ref.form, file, ref.spans, (HEIGHT, WIDTH))
+        (shape,) = report.dataset.format.shapes_of(file, ref.spans, (HEIGHT, WIDTH))
     assert (shape.label, shape.member, shape.box, list(shape.parts)) == (label, member, box, parts)
 
 

@@ -17,7 +17,7 @@ KILL_A_WORKER = """
 import os, sys
 
 def watch(event, arguments):
-    if event == "open" and isinstance(arguments[0], bytes) and arguments[0].endswith(b"masks/50.png"):
+    if event == "open" and str(arguments[0]).endswith("masks/50.png"):
         if not os.path.exists({mark!r}):
             os.mkdir({mark!r})
             os.kill(os.getppid(), 9)

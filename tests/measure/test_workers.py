@@ -24,8 +24,8 @@ import os, signal, sys
 
 def sabotage(event, arguments):
     name = arguments[0] if event == "open" else None
-    if isinstance(name, bytes):
-        if name.endswith(b"masks/3.png"):
+    if isinstance(name, str) and sys.argv[0] == "-c" and "labelcheck.cli" not in sys.modules:
+        if name.endswith("masks/3.png"):
             {action}
 
 sys.addaudithook(sabotage)

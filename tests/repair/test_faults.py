@@ -18,8 +18,6 @@ from labelcheck.files import drafts
 from labelcheck.files.originals import Originals
 from labelcheck.files.quarantine import read_list
 from labelcheck.find.target import locate
-from labelcheck.measure.measurer import Measurer
-from labelcheck.pipeline import no_progress, scan_target
 from labelcheck.repair import fixing, moving
 
 OPERATIONS = ("open", "mkdir", "rename", "replace", "link", "symlink", "unlink", "rmdir", "fsync", "chmod", "utime")
@@ -173,25 +171,22 @@ def test_a_copy_is_complete_or_refused(data, link, kills):
     put(data / "train.txt", "0\n1\n2\n")
     put(data / "README.md", "credits")
     before, flags = contents(data), {"classes": 4, "ignore": 255, "jobs": 1}
-    source = locate([data], flags)
-    with Measurer(source.settings) as measurer:
-        report = scan_target(source, measurer)
 
-        def fix(output):
-            return fixing.write_copy(source, report, fixing.FixOptions(output, link=link), measurer, no_progress)
+    def fix(output):
+        return fixing.fix([data], flags, fixing.FixOptions(output, link=link))
 
-        fix(Path("whole"))
-        for step in itertools.count():
-            fault, output, copy = Fault(step, kills=kills), Path(str(step)), None
-            with fault.injected():
-                copy = fix(output)
-            assert contents(data) == before, step
-            written = {name: content for name, content in contents(output).items() if ".labelcheck-" not in name}
-            if written != contents(Path("whole")):
-                assert copy is None, step
-                for path in (output, *output.glob("masks")) if written else ():
-                    with pytest.raises(LabelcheckError, match="not finished"):
-                        locate([path], flags)
-            if not fault.has_struck:
-                break
+    fix(Path("whole"))
+    for step in itertools.count():
+        fault, output, copy = Fault(step, kills=kills), Path(str(step)), None
+        with fault.injected():
+            copy = fix(output)
+        assert contents(data) == before, step
+        written = {name: content for name, content in contents(output).items() if ".labelcheck-" not in name}
+        if written != contents(Path("whole")):
+            assert copy is None, step
+            for path in (output, *output.glob("masks")) if written else ():
+                with pytest.raises(LabelcheckError, match="not finished"):
+                    locate([path], flags)
+        if not fault.has_struck:
+            break
     assert step > 20

@@ -101,7 +101,7 @@ def test_soft_targets_keep_their_values(data):
 def test_a_copy_of_a_part_holds_no_unconverted_labels(data):
     put(pairs(data, count=4) / "train.txt", "0\n1\n")
     put(data / "labelcheck.toml", '[severity]\nabsent-class = "note"')
-    assert "4 pictures outside" in fix(data, *FOUR, "--map", "3=2", "--split-file", "train.txt").stdout
+    assert "so not copied: images/2.jpg" in fix(data, *FOUR, "--map", "3=2", "--split-file", "train.txt").stdout
     assert contents(OUT / "masks").keys() == {"0.png", "1.png"} and run("scan", OUT, "--strict").returncode == 0
 
 

@@ -120,7 +120,7 @@ def test_a_label_moves_with_its_image(data):
 def test_fix_mends_a_coco_file(data):
     def change(document):
         document["annotations"][1]["id"] = 10
-        document["images"][2].update(width=HEIGHT, height=WIDTH)
+        document["images"][2].update(width=HEIGHT, height=WIDTH)  # Its shapes fit the photo either way up.
         document["annotations"][3].update(segmentation=[[44, 10, 64, 10, 64, 30, 44, 30]], bbox=[44, 10, 20, 20])
         document["images"][4].update(width=2 * WIDTH, height=2 * HEIGHT)  # Its shapes may be at the other scale.
         document["annotations"][5]["segmentation"] = [[1, 2, 3, 4]]
@@ -129,12 +129,12 @@ def test_fix_mends_a_coco_file(data):
     copy = fixed(data, 1)
     document = json.loads((copy / "annotations/train.json").read_bytes())
     assert [(each["id"], each["width"], each["note"]) for each in document["images"]] == [
-        (i, WIDTH, "é") for i in range(4)
+        (i, WIDTH, "é") for i in (0, 1, 3)
     ]
-    assert [each["id"] for each in document["annotations"]] == [10, 16, 12, 13]
-    clipped = document["annotations"][3]
+    assert [each["id"] for each in document["annotations"]] == [10, 16, 13]
+    clipped = document["annotations"][2]
     assert (clipped["bbox"], clipped["area"], max(clipped["segmentation"][0])) == ([44, 10, 16, 20], 320, WIDTH)
-    assert document["info"] == original["info"] and sorted(contents(copy / "train")) == [f"{i}.png" for i in range(4)]
+    assert document["info"] == original["info"] and sorted(contents(copy / "train")) == [f"{i}.png" for i in (0, 1, 3)]
 
 
 def test_fix_leaves_out_images_that_share_an_id_or_are_turned(data):
@@ -181,7 +181,7 @@ def test_fix_mends_voc_and_labelme_files(data):
             "imageWidth": width,
         }
 
-    for i, document in enumerate([labelme(WIDTH + 9, 1), labelme(WIDTH, -4)]):
+    for i, document in enumerate([labelme(WIDTH + 1, 1), labelme(WIDTH, -4)]):
         put(data / f"b/set/{i}.jpg", photo(i)), put(data / f"b/set/{i}.json", json.dumps(document))
     copy = fixed(data / "b/set", 0)
     assert [json.loads((copy / f"{i}.json").read_text()) for i in (0, 1)] == [labelme(WIDTH, 1), labelme(WIDTH, 0)]

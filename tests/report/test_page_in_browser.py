@@ -135,8 +135,8 @@ def test_search_takes_a_pasted_path_and_narrows_the_clean_samples_too(tab, flawe
     for path in (flawed / "masks/val/11.png", "../data/images/val/11.jpg", r"data\masks\val\11.png"):
         tab.get_by_role("searchbox").fill(str(path))
         expect(tab.locator("main .sample:visible h3")).to_have_text(["11 val"])
-    tab.get_by_role("searchbox").fill("val/10.")
-    expect(tab.locator("main .sample:visible h3")).to_have_text(["10 val"])
+    tab.get_by_role("searchbox").fill("val/12.")
+    expect(tab.locator("main .sample:visible h3")).to_have_text(["12 val"])
 
 
 def test_search_finds_a_leak_by_either_of_its_files(tab, flawed):

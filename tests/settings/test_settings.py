@@ -87,6 +87,8 @@ def test_init_pins_what_it_found_and_new_files_still_match(data):
         "ignore": [255],
         "map": "ids.csv",
         "pair": ["{}/img/{}.* -> {}/gt/{}_a.*"],
+        "splits": ["train"],
+        "encoding": ["8-bit grey .png"],
     }
     put(data / "train/gt/3_a.png", b"")
     assert run("scan", data).returncode == 1 and run("init", data).returncode == 2

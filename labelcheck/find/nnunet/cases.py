@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from labelcheck import phrases
+from labelcheck.files.address import Ref
 from labelcheck.files.paths import absolute, folder_of, joined, name_of, slashed
 from labelcheck.files.stores import Store
 from labelcheck.find.listing import Listing
 from labelcheck.find.nnunet.description import CaseFiles, Description
-from labelcheck.find.path_samples import PathSample
 from labelcheck.formats import is_picture, stem_of
-from labelcheck.model.samples import Missing
+from labelcheck.model.samples import Missing, Sample
 
 _FOLDERS = {"train": ("imagesTr", "labelsTr"), "val": ("imagesVa", "labelsVa"), "test": ("imagesTs", "labelsTs")}
 _CHANNEL = re.compile(r"_\d{4}$")
@@ -23,16 +23,16 @@ _CHANNEL_LENGTH = len("_0000")
 
 @dataclass
 class Cases:
-    samples: list[PathSample] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
     """The training cases come first, in nnU-Net's order. A path that leaves the root is absolute."""
     faults: list[str] = field(default_factory=list)
     """Where the description does not fit the files."""
 
 
-def find_cases(description: Description, store: Store, listing: Listing, *, whole: bool) -> Cases:
+def find_cases(description: Description, store: Store, listing: Listing) -> Cases:
     is_numbered = not description.is_decathlon or _has_channel_numbers(listing.pictures)
     if description.cases is None:
-        cases = _training_cases(description, listing, whole=whole, is_numbered=is_numbered)
+        cases = _training_cases(description, listing, is_numbered=is_numbered)
     else:
         pictures = set(listing.pictures)
         samples = [_listed_case(name, files, store, pictures) for name, files in description.cases.items()]
@@ -54,7 +54,7 @@ def _inside(folder: str, paths: Sequence[str], ending: str = "") -> list[str]:
     return [path for path in paths if folder_of(path) == folder and path.endswith(ending)]
 
 
-def _training_cases(description: Description, listing: Listing, *, whole: bool, is_numbered: bool) -> Cases:
+def _training_cases(description: Description, listing: Listing, *, is_numbered: bool) -> Cases:
     cases, ending, folder = Cases(), description.ending, _FOLDERS["train"][0]
     images = _inside(folder, listing.pictures)
     if images and not _inside(folder, images, ending):
@@ -69,10 +69,10 @@ def _training_cases(description: Description, listing: Listing, *, whole: bool, 
         elif not sample.images:
             sample.missing = (Missing("image", "though every training case needs one"),)
     if description.is_decathlon:
-        cases.samples = [*samples, *(_absent(description.training, samples) if whole else ())]
+        cases.samples = [*samples, *_absent(description.training, samples)]
         return cases
     # nnU-Net starts from the images. It misses the image of a lone label only if `numTraining` counts that case.
-    cases.samples = [sample for sample in samples if sample.images or description.count != found or not whole]
+    cases.samples = [sample for sample in samples if sample.images or description.count != found]
     if description.count != len(samples):
         cases.faults += _count_faults(description, found)
     if strays := _inside(folder, listing.strays, ending):
@@ -85,50 +85,50 @@ def _count_faults(description: Description, found: int) -> Iterator[str]:
         yield f"`numTraining` is {description.count!r:.40}, but nnU-Net finds {phrases.plural(found, 'training case')}"
 
 
-def _by_name(split: str, pictures: Sequence[str], ending: str, *, is_numbered: bool) -> list[PathSample]:
+def _by_name(split: str, pictures: Sequence[str], ending: str, *, is_numbered: bool) -> list[Sample]:
     """`imagesTr/CASE_0000.png` is the first channel of `labelsTr/CASE.png`."""
     images, labels = (_inside(folder, pictures, ending) for folder in _FOLDERS[split])
 
     def stem(path: str) -> str:
         return name_of(path).removesuffix(ending) if ending else stem_of(path)
 
-    samples: dict[str, PathSample] = defaultdict(lambda: PathSample(splits=(split,)))
+    samples: dict[str, Sample] = defaultdict(lambda: Sample(splits=(split,)))
     for path in labels:
-        samples[stem(path)].labels += (path,)
+        samples[stem(path)].labels += (Ref(path),)
     numbered = {stem(path)[:-_CHANNEL_LENGTH] for path in images if _CHANNEL.search(stem(path))}
     for path in images:
         name = stem(path)
         if is_numbered and _CHANNEL.search(name):
-            samples[name[:-_CHANNEL_LENGTH]].images += (path,)
+            samples[name[:-_CHANNEL_LENGTH]].images += (Ref(path),)
         elif not is_numbered or split != "train":
-            samples[name].images += (path,)
+            samples[name].images += (Ref(path),)
         elif name[:-_CHANNEL_LENGTH] not in numbered:  # Otherwise nnU-Net counts it with that case, and skips it.
             # It spoils no case but its own, so it must not take a good one into quarantine.
             sample = samples[path if name in numbered else name]
-            sample.images += (path,)
+            sample.images += (Ref(path),)
             sample.missing = (Missing("image", f"with a channel number: nnU-Net needs {name}_0000{ending}"),)
     for name, sample in samples.items():
         sample.id = name
     return [samples[name] for name in sorted(samples)]
 
 
-def _absent(listed: Sequence[str], samples: Sequence[PathSample]) -> Iterator[PathSample]:
+def _absent(listed: Sequence[str], samples: Sequence[Sample]) -> Iterator[Sample]:
     present = {sample.id for sample in samples}
     for path in dict.fromkeys(map(posixpath.normpath, listed)):
         if stem_of(path) not in present:
             gone = Missing("image", "though dataset.json lists it, and no label either", path)
-            yield PathSample(id=path, splits=("train",), missing=(gone,))
+            yield Sample(id=path, splits=("train",), missing=(gone,))
 
 
-def _listed_case(name: str, files: CaseFiles, store: Store, pictures: set[str]) -> PathSample:
-    sample = PathSample(id=name, splits=("train",))
+def _listed_case(name: str, files: CaseFiles, store: Store, pictures: set[str]) -> Sample:
+    sample = Sample(id=name, splits=("train",))
     for written in files.images:
         if path := _locate(written, store, pictures):
-            sample.images += (path,)
+            sample.images += (Ref(path),)
         else:
             sample.missing += (Missing("image", f"at {written}, where dataset.json lists it", written),)
     if path := _locate(files.label, store, pictures):
-        sample.labels = (path,)
+        sample.labels = (Ref(path),)
     elif sample.images:
         sample.missing += (Missing("label", f"at {files.label}, where dataset.json lists it", files.label),)
     return sample

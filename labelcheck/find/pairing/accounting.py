@@ -6,81 +6,41 @@ from collections.abc import Iterable, Sequence
 from labelcheck.files import globs
 from labelcheck.files.paths import folder_of
 from labelcheck.find import words
-from labelcheck.find.layout import pattern_of
-from labelcheck.find.pairing.pairs import Decision, Pairs
+from labelcheck.find.draft import Draft
+from labelcheck.find.layout import pattern_of, sets_of
+from labelcheck.find.pairing.pairs import Decision, Group, Pairs
 from labelcheck.find.pairing.reasons import Reason
 from labelcheck.find.pairing.renames import Rename
-from labelcheck.find.path_samples import PathDataset, PathSample
-from labelcheck.find.tokens import Tree, singular, words_of
-from labelcheck.model.samples import AppliedRule, Pairing, PassedOver, Role, Unchecked
+from labelcheck.model.samples import AppliedRule, Role
 from labelcheck.phrases import plural
 from labelcheck.sampling import spread
 
 _MOST_EXAMINED = 500
 
 
-def account(dataset: PathDataset, pairs: Pairs) -> None:
-    """Fills in the layout. Files that were passed over on a guess also count as unchecked."""
-    dataset.pairings = pairings(dataset.samples, pairs)
+def account(draft: Draft, pairs: Pairs) -> None:
+    """Gives the draft its pairs and its rules, and the ledger the files that were passed over."""
+    for maker, groups in pairs.samples.items():
+        kind = (
+            tuple((len(side.parts), side.words & words.ROLE) for side in maker) if isinstance(maker, Rename) else None
+        )
+        draft.kinds |= {group.images[0]: kind for group in groups}
+        draft.dataset.samples += map(Group.as_sample, groups)
+    draft.splits_by_name = pairs.tree.stem_splits
     flags_for: dict[Rename | None, tuple[str, ...]] = {}
     passed_over = _passed_over(pairs)
     rivals = [(reason.role, paths) for reason, paths in passed_over if reason.role]
     for reason, paths in passed_over:
-        pattern = pattern_of(paths)
-        dataset.passed_over.append(PassedOver(pattern, len(paths), reason.why, reason.is_guess))
-        flags = (
-            _flags_that_check(reason.role, paths, rivals, pairs, dataset.root) if reason.role and reason.rule else ()
-        )
+        root = draft.dataset.root
+        flags = _flags_that_check(reason.role, paths, rivals, pairs, root) if reason.role and reason.rule else ()
         flags_for |= {own.rule: flags for own in map(pairs.passed_over.get, paths) if own}
         if reason.is_guess:
             remedy = "" if flags else ". Name data with --images or --labels, and --exclude the rest"
-            message = f"{plural(len(paths), 'file')} in {pattern}: {reason.why}{remedy}"
-            dataset.unchecked.append(Unchecked("unpaired", message, len(paths), flags))
-    dataset.renames = [_applied(decision, flags_for.get(decision.candidate.rule)) for decision in pairs.decisions]
-
-
-def pairings(samples: Sequence[PathSample], pairs: Pairs) -> list[Pairing]:
-    """A line for the samples of each rule, and for each kind of file that stands alone."""
-    kept = set(map(id, samples))
-    lines: dict[object, list[PathSample]] = defaultdict(list)
-    for maker, made in pairs.samples.items():
-        key = tuple((len(side.parts), side.words & words.ROLE) for side in maker) if isinstance(maker, Rename) else None
-        lines[key] += [sample for sample in made if id(sample) in kept]
-    kinds = _Kinds(pairs.tree)
-    for sample in samples:
-        if not (sample.is_pair or sample.missing):
-            lines[bool(sample.images), kinds.of(sample.files[0])].append(sample)
-    found = []
-    for members in filter(None, lines.values()):
-        images = [path for sample in members for path in sample.images]
-        labels = [path for sample in members for path in sample.labels]
-        sets = [labels] if len(labels) == len(members) else kinds.sets(labels)
-        found.append(
-            Pairing(pattern_of(images) if images else None, " + ".join(map(pattern_of, sets)) or None, len(members))
-        )
-    return sorted(found, key=lambda line: (not (line.images and line.labels), -line.samples))
-
-
-class _Kinds(dict[int, object]):
-    """Sorts files by the role words that they have by design."""
-
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-
-    def __missing__(self, shape: int) -> object:
-        names = self._tree.shapes[shape]
-        in_folder = singular(names[0].folder.replace("/", "").split())
-        self[shape] = kind = words_of(names) & (words.ROLE - words.IMAGE | in_folder & words.IMAGE)
-        return kind
-
-    def of(self, path: str) -> object:
-        return self[self._tree.names[path].shape]
-
-    def sets(self, paths: Iterable[str]) -> list[list[str]]:
-        sets = defaultdict(list)
-        for path in paths:
-            sets[self.of(path)].append(path)
-        return list(sets.values())
+            message = f"{plural(len(paths), 'file')} in {pattern_of(paths)}: {reason.why}{remedy}"
+            draft.ledger.doubt(paths, reason.why, message, flags)
+        else:
+            draft.ledger.pass_over(paths, reason.why)
+    draft.dataset.renames = [_applied(each, flags_for.get(each.candidate.rule)) for each in pairs.decisions]
 
 
 def _passed_over(pairs: Pairs) -> list[tuple[Reason, list[str]]]:
@@ -89,7 +49,6 @@ def _passed_over(pairs: Pairs) -> list[tuple[Reason, list[str]]]:
     for path, reason in pairs.passed_over.items():
         if reason:
             by_reason[id(reason)].append(path)
-    kinds = _Kinds(pairs.tree)
     sets: dict[object, tuple[Reason, list[str]]] = {}
     for paths in by_reason.values():
         reason = pairs.passed_over[paths[0]]
@@ -99,8 +58,8 @@ def _passed_over(pairs: Pairs) -> list[tuple[Reason, list[str]]]:
             own = len(side.parts), side.words.difference(words.FOLDER_SPLITS)
             sets.setdefault((reason.why, own), (reason, []))[1].extend(paths)
         else:
-            for members in kinds.sets(paths):
-                sets.setdefault((reason.why, kinds.of(members[0])), (reason, []))[1].extend(members)
+            for members in sets_of(paths, pairs.tree):
+                sets.setdefault((reason.why, pairs.tree.role_words(members[0])), (reason, []))[1].extend(members)
     return sorted(
         ((reason, sorted(paths)) for reason, paths in sets.values()), key=lambda item: (-len(item[1]), item[1])
     )

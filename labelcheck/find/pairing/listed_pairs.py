@@ -10,11 +10,11 @@ from labelcheck.find import words
 from labelcheck.find.pairing import learning
 from labelcheck.find.pairing.pairs import FEW, Pairs
 from labelcheck.find.pairing.renames import Match, Rename
-from labelcheck.find.splits import SplitFile
-from labelcheck.find.splits.resolving import Cell
+from labelcheck.find.splits.resolving import Cell, SplitFile
 from labelcheck.find.tokens import words_in
 from labelcheck.model.facts import Flatness
-from labelcheck.model.samples import ListFault, Role
+from labelcheck.model.samples import Role
+from labelcheck.model.shapes import Fault
 from labelcheck.sampling import spread
 
 _TRIED_ROWS = 7
@@ -22,9 +22,9 @@ _MOST_SLIPS = 0.05
 _FEW_VALUES = 4
 
 
-def add_listed_pairs(lists: Sequence[SplitFile], pairs: Pairs) -> list[ListFault]:
+def add_listed_pairs(lists: Sequence[SplitFile], pairs: Pairs) -> list[tuple[str, Fault]]:
     """Returns the lines that pair files against their list's rule. Those lines are dropped from the list."""
-    faults: list[ListFault] = []
+    faults = []
     rules: dict[Rename, str] = {}
     for split_file in lists:
         slips: dict[int, str] = {}
@@ -40,8 +40,10 @@ def add_listed_pairs(lists: Sequence[SplitFile], pairs: Pairs) -> list[ListFault
             for index, cells in rows.items():
                 if index not in slips:
                     _add_row(pairs, cells, roles, next(iter(rules), split_file.file.name))
-        faults += [ListFault(split_file.file.name, split_file.file.rows[i].line, why) for i, why in slips.items()]
-        for index in slips:  # What is left of the line still gives its sample a split.
+        for index, why in slips.items():
+            line = split_file.file.rows[index].line
+            faults.append((split_file.file.name, Fault("split-file-entry", f"it {why}", f"line {line}", line)))
+            # What is left of the line still gives its sample a split.
             split_file.cells[index] = [next(cell for cell in split_file.cells[index] if cell.candidates)]
     listed = set(pairs.by_image) if rules else ()
     for rule, source in rules.items():

@@ -4,20 +4,36 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
+
+from labelcheck.files.address import Ref
 from labelcheck.find.pairing.patterns import Pattern
 from labelcheck.find.pairing.reasons import Reason
 from labelcheck.find.pairing.renames import Match, Rename
 from labelcheck.find.pairing.scoring import Candidate, Glance
-from labelcheck.find.path_samples import PathSample
 from labelcheck.find.tokens import Name, Tree
 from labelcheck.model.facts import Look
-from labelcheck.model.samples import Role
+from labelcheck.model.samples import Missing, Role, Sample
 
 Given = Mapping[str, tuple[Role, int]]
 """The role and the label set that the user's globs give to each path."""
 
 FEW = 3
 """Fewer files than this may be chance."""
+
+
+class Group(Struct, gc=False):
+    """The paths that belong together so far. It becomes a sample."""
+
+    images: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    missing: tuple[Missing, ...] = ()
+    rivals: tuple[str, ...] = ()
+
+    def as_sample(self) -> Sample:
+        return Sample(
+            tuple(map(Ref, self.images)), tuple(map(Ref, self.labels)), missing=self.missing, rivals=self.rivals
+        )
 
 
 class Side(NamedTuple):
@@ -50,10 +66,10 @@ class Pairs:
     """Whether edge maps are the labels of choice."""
 
     def __post_init__(self) -> None:
-        self.samples: dict[Rename | str, list[PathSample]] = {}
+        self.samples: dict[Rename | str, list[Group]] = {}
         """By the rule or the list that made them."""
-        self.by_image: dict[str, PathSample] = {}
-        self.by_label: dict[str, PathSample] = {}
+        self.by_image: dict[str, Group] = {}
+        self.by_label: dict[str, Group] = {}
         self.passed_over: dict[str, Reason | None] = {}
         """None for a second file in one place, which its sample names."""
         self.sides: list[Side] = []
@@ -70,7 +86,7 @@ class Pairs:
         return not any(map(self.is_open, self.tree.names))
 
     @property
-    def all_samples(self) -> list[PathSample]:
+    def all_samples(self) -> list[Group]:
         return [sample for samples in self.samples.values() for sample in samples]
 
     def may_be(self, path: str, role: Role) -> bool:
@@ -92,11 +108,11 @@ class Pairs:
         if new := [path for path in dict.fromkeys(paths) if path not in self.looks]:
             self.looks.update(zip(new, self.glance(new), strict=True))
 
-    def add(self, match: Match, maker: Rename | str) -> PathSample:
+    def add(self, match: Match, maker: Rename | str) -> Group:
         """A new sample, or more labels for the sample that has the image."""
         sample = self.by_image.get(match.image)
         if sample is None:
-            sample = self.by_image[match.image] = PathSample((match.image,), match.labels)
+            sample = self.by_image[match.image] = Group((match.image,), match.labels)
             self.samples.setdefault(maker, []).append(sample)
         else:
             sample.labels = tuple(dict.fromkeys(sample.labels + match.labels))
@@ -107,7 +123,7 @@ class Pairs:
             self.passed_over[path] = None
         return sample
 
-    def add_channel(self, image: str, sample: PathSample) -> None:
+    def add_channel(self, image: str, sample: Group) -> None:
         if self.is_open(image):
             sample.images += (image,)
             self.by_image[image] = sample

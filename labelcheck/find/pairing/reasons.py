@@ -27,7 +27,6 @@ COLOR_PREVIEWS = Reason("colour previews of the labels")
 INSTANCE_MAPS = Reason("instance maps beside the class maps")
 RAW_IDS = Reason("raw ids beside the train ids")
 NOT_ASKED_FOR = Reason("not among --images and --labels")
-NOT_LISTED = Reason("not in --split-file")
 
 
 def by_product(own: frozenset[str], checked: frozenset[str], looks: Sequence[Look]) -> Reason | None:

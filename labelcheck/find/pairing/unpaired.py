@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from labelcheck.find import words
+from labelcheck.find.lone_files import may_lack_labels
 from labelcheck.find.pairing import reasons
-from labelcheck.find.pairing.pairs import FEW, Pairs, Side
+from labelcheck.find.pairing.pairs import FEW, Group, Pairs, Side
 from labelcheck.find.pairing.reasons import Reason
 from labelcheck.find.pairing.scoring import label_points
-from labelcheck.find.path_samples import PathSample
 from labelcheck.find.tokens import Name, Tree, singular, words_in, words_of
 from labelcheck.model.facts import Flatness
 from labelcheck.model.samples import Missing, Role
@@ -18,7 +18,7 @@ from labelcheck.sampling import spread
 _MOST_GLANCED = 40
 
 
-def settle_unpaired(pairs: Pairs, root_name: str) -> list[PathSample]:
+def settle_unpaired(pairs: Pairs, root_name: str) -> list[Group]:
     """The samples without a partner. Every other open file is passed over, with a reason."""
     names = [name for name in pairs.tree.names.values() if pairs.is_open(name.path)]
     if not names:
@@ -39,54 +39,60 @@ def settle_unpaired(pairs: Pairs, root_name: str) -> list[PathSample]:
     return samples
 
 
-def _lone(path: str, role: Role, why: str | None = None) -> PathSample:
+def _lone(path: str, role: Role, why: str | None = None) -> Group:
     missing = (Missing("label" if role == "image" else "image", why),) if why else ()
-    return PathSample((path,), missing=missing) if role == "image" else PathSample(labels=(path,), missing=missing)
+    return Group((path,), missing=missing) if role == "image" else Group(labels=(path,), missing=missing)
 
 
-def _orphans(pairs: Pairs, names: Sequence[Name]) -> tuple[list[PathSample], list[Name]]:
+def _orphans(pairs: Pairs, names: Sequence[Name]) -> tuple[list[Group], list[Name]]:
     """A name that fits one side of a rule shares the fate of that side. Returns the others too."""
     strictest = sorted(pairs.sides, key=lambda side: (side.pattern.is_loose, -len(side.pattern.words)))
-    circles = _Circles(pairs)
+    siblings = _PlacedSiblings(pairs)
     fitting: dict[Side, list[tuple[str, Name]]] = defaultdict(list)
     rest = []
     for name in names:
         for side in strictest:
-            if (key := side.pattern.key_of(name)) is not None and circles.is_at_home(name, side):
+            if (key := side.pattern.key_of(name)) is not None and siblings.is_at_home(name, side):
                 fitting[side].append((key, name))
                 break
         else:
             rest.append(name)
-    cases: dict[object, PathSample] = {}
+    leftovers = set(map(_without_role_words, rest))
+    cases: dict[object, Group] = {}
     for side, found in fitting.items():
         if isinstance(side.fate, Reason):
             pairs.passed_over.update((name.path, side.fate) for _, name in found)
             continue
-        sizes = _sizes(found, pairs.tree)
+        lone = _count_siblings(found, pairs.tree)
         for key, name in found:
             case = (side.winner, key) if side.fate == "image" else name
             if case in cases and side.pattern != side.winner.image:
                 cases[case].images += (name.path,)
             else:
-                cases[name if case in cases else case] = _lone(name.path, side.fate, circles.why(name, side, sizes))
+                why = siblings.why(name, side, lone, has_namesake=_without_role_words(name) in leftovers)
+                cases[name if case in cases else case] = _lone(name.path, side.fate, why)
     return list(cases.values()), rest
 
 
-def _circles_of(name: Name, tree: Tree) -> tuple[object, object]:
-    """A file's siblings: those in its folder, and those in its split."""
+def _without_role_words(name: Name) -> tuple[str, ...]:
+    return tuple(token for token in name.tokens if words.SINGULAR.get(token) not in words.ROLE)
+
+
+def _folder_and_split(name: Name, tree: Tree) -> tuple[object, object]:
+    """The keys under which a file's siblings are counted: those in its folder, and those in its split."""
     split = tree.split_of(name.path)
     return (name.folder, split), (split,)
 
 
-def _sizes(keyed: Iterable[tuple[str, Name]], tree: Tree) -> Counter[object]:
-    """The number of samples in each circle, and of each shape. A family of masks counts once."""
+def _count_siblings(keyed: Iterable[tuple[str, Name]], tree: Tree) -> Counter[object]:
+    """The number of samples in each folder, in each split, and of each shape. A family of masks counts once."""
     keys = {name: key for key, name in reversed(list(keyed))}
-    members = {(key, circle) for name, key in keys.items() for circle in (*_circles_of(name, tree), name.shape)}
-    return Counter(circle for _, circle in members)
+    members = {(key, place) for name, key in keys.items() for place in (*_folder_and_split(name, tree), name.shape)}
+    return Counter(place for _, place in members)
 
 
-class _Circles(dict[Side, Counter[object]]):
-    """For each side, how many of its samples in each circle have found their place."""
+class _PlacedSiblings(dict[Side, Counter[object]]):
+    """For each side, how many of its samples have found their place, counted by `_count_siblings`."""
 
     def __init__(self, pairs: Pairs) -> None:
         self._pairs = pairs
@@ -94,7 +100,7 @@ class _Circles(dict[Side, Counter[object]]):
     def __missing__(self, side: Side) -> Counter[object]:
         pairs = self._pairs
         placed = {"image": pairs.by_image, "label": pairs.by_label}.get(side.fate, pairs.passed_over)  # type: ignore[arg-type]
-        self[side] = found = _sizes(
+        self[side] = found = _count_siblings(
             ((key, n) for key, n in side.pattern.read(pairs.tree) if n.path in placed), pairs.tree
         )
         return found
@@ -103,25 +109,30 @@ class _Circles(dict[Side, Counter[object]]):
         """A pattern without words, such as `{}/{}`, would fit any logo."""
         if not isinstance(side.fate, Reason) and not self._pairs.may_be(name.path, side.fate):
             return False
-        is_near = self[side][_circles_of(name, self._pairs.tree)[0]] or self[side][name.shape]
+        is_near = self[side][_folder_and_split(name, self._pairs.tree)[0]] or self[side][name.shape]
         return bool(
             is_near or (side.pattern.words and not singular(name.tokens) & words.PREDICTION - side.pattern.words)
         )
 
-    def why(self, name: Name, side: Side, lone: Counter[object]) -> str | None:
-        """Why the file should have a partner, if it should."""
-        folder, split = _circles_of(name, self._pairs.tree)
-        paired, circle = self[side], folder
-        if paired[folder] and not paired[name.shape] and len(self._pairs.tree.shapes[name.shape]) > FEW:
+    def why(self, name: Name, side: Side, lone: Counter[object], *, has_namesake: bool) -> str | None:
+        """Why the file should have a partner, if it should. One paired sibling is enough, however many are alone.
+
+        With `has_namesake`, a file that fits no rule may be its partner, in a dataset with another layout.
+        """
+        tree, paired = self._pairs.tree, self[side]
+        folder, split = _folder_and_split(name, tree)
+        if paired[folder] and not paired[name.shape] and len(tree.shapes[name.shape]) > FEW:
             return None  # Such as the `_4d` file that each case has beside its labelled frames.
-        if paired[folder] + lone[folder] < FEW or (side.fate == "image" and not paired[folder]):
-            if not paired[folder] and words.UNLABELLED & singular(name.tokens):
+        if not paired[folder]:
+            is_apart = may_lack_labels(name.path) if side.fate == "image" else words.OUTPUT & singular(name.tokens)
+            if is_apart or has_namesake:
                 return None
-            circle = split
-        total = paired[circle] + lone[circle]
-        if paired[circle] < lone[circle] * (1 if paired[folder] or lone[folder] < FEW else 2):
-            return None
-        return f"though {paired[circle]:,} of the {total:,} {side.fate}s like it have one"
+        is_near = paired[folder] and paired[folder] + lone[folder] >= FEW
+        if paired[among := folder if is_near else split]:
+            return f"though {paired[among]:,} of the {paired[among] + lone[among]:,} {side.fate}s like it have one"
+        if side.fate == "label" and tree.split_of(name.path) in ("train", "val"):
+            return f"for any label of the {tree.split_of(name.path)} split"
+        return None
 
 
 def _flatness(pairs: Pairs, sets: Sequence[Sequence[Name]]) -> list[Flatness | None]:
@@ -191,11 +202,13 @@ def mark_incomplete(pairs: Pairs) -> None:
     slots = {path: slot for path, (role, slot) in pairs.given.items() if slot}
     if not slots and len(pairs.by_image) == len(pairs.all_samples):
         return
-    circles: dict[object, list[PathSample]] = defaultdict(list)
+    siblings: dict[object, list[Group]] = defaultdict(list)
     for sample in pairs.all_samples:
         image, label = (pairs.tree.names[paths[0]] for paths in (sample.images, sample.labels))
-        circles[image.folder if slots else (_circles_of(label, pairs.tree)[1], label.folder.count("/"))].append(sample)
-    for members in circles.values():
+        siblings[image.folder if slots else (_folder_and_split(label, pairs.tree)[1], label.folder.count("/"))].append(
+            sample
+        )
+    for members in siblings.values():
         images = Counter(len(sample.images) for sample in members)
         sets = Counter(slot for sample in members for slot in {slots.get(label, 0) for label in sample.labels})
         usual = max(images, key=lambda count: (images[count], count))

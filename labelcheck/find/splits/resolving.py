@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
 
 from msgspec import Struct
 
-from labelcheck.files.paths import folder_of, name_of, tails_of
+from labelcheck.files.paths import folder_of, folders_above, name_of, tails_of
 from labelcheck.find.splits.parsing import ListFile, Row
 from labelcheck.find.tokens import folded, split_of
 from labelcheck.formats import split_extension, stem_of
+from labelcheck.model.samples import Role
 from labelcheck.sampling import spread
 
 _SUFFIX = re.compile(r"[-_. ][^\W_]*[^\W\d_][^\W_]*\Z")
@@ -34,6 +36,21 @@ def _join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder and name else folder or name
 
 
+@dataclass
+class SplitFile:
+    file: ListFile
+    cells: list[list[Cell]]
+    is_named: bool
+    """The user has named it, so what is unclear in it is an error."""
+    split: str | None = None
+    """Where a description gives it."""
+    roles: dict[int, list[Role | None]] = field(default_factory=dict)
+    """Of each column, in the rows that have so many. Pairing fills it in."""
+
+    def rows(self) -> Iterator[tuple[Row, list[Cell]]]:
+        return zip(self.file.rows, self.cells, strict=True)
+
+
 class Resolver:
     """Paths resolve by their longest tail that exists. Folders are resolved first, so that a label which is absent
     is never taken for the image of the same name.
@@ -41,7 +58,8 @@ class Resolver:
 
     def __init__(self, paths: Sequence[str]) -> None:
         self._paths = paths
-        self._namesakes = cache(self._find_namesakes)
+        self._with_id = lru_cache(1 << 12)(lambda stem: _Namesakes(self._with_stem(stem)))
+        self._with_name = lru_cache(1 << 12)(self._ending_in)
 
     @cached_property
     def _in_folder(self) -> dict[str, dict[str, str]]:
@@ -120,17 +138,17 @@ class Resolver:
             return next(alike, next(iter(folders), None))
 
         @cache
-        def files_at(place: _Place | None, name: str) -> list[str]:
+        def files_at(place: _Place | None, name: str) -> _Namesakes:
             if place is None:
-                return [other for other in self._named(stem_of(name)) if folded(other).endswith(folded(name))]
+                return self._with_name(name)
             folders = folders_at(place)
             for spelling in (name, folded(name)):
                 holders = self._holders.get(spelling, []) if len(folders) > _MOST_NAMESAKES else folders
                 if hits := [
                     self._in_folder[f][spelling] for f in holders if f in folders and spelling in self._in_folder[f]
                 ]:
-                    return hits
-            return []
+                    return _Namesakes(hits)
+            return _Namesakes([])
 
         spelt = {column for row in file.rows for column in enumerate(row.paths)} if loosely else ()
         namesakes = Counter((column, name_of(path)) for column, path in spelt)
@@ -140,10 +158,14 @@ class Resolver:
             folder, _, name = path.rpartition("/")
             place = place_of(folder)
             found = files_at(place if folder and (folders_at(place) or not loosely) else None, name)
-            if loosely and folder and (len(found) > _MOST_NAMESAKES or (name in repeated and not folders_at(place))):
-                found = []  # The folder is not here, and the name alone tells nothing.
-            usual = usual_folder(place, split_extension(name)[1]) if folder and not found else None
-            return Cell(_nearest(found, file, row), path if usual is None else _join(usual, name))
+            if (
+                loosely
+                and folder
+                and (len(found.paths) > _MOST_NAMESAKES or (name in repeated and not folders_at(place)))
+            ):
+                found = _Namesakes([])  # The folder is not here, and the name alone tells nothing.
+            usual = usual_folder(place, split_extension(name)[1]) if folder and not found.paths else None
+            return Cell(found.nearest(file, row), path if usual is None else _join(usual, name))
 
         return [
             [by_path(path, row) for path in row.paths]
@@ -166,9 +188,8 @@ class Resolver:
     def _named(self, stem: str) -> list[str]:
         return self._by_stem.get(folded(stem)) or []
 
-    def _find_namesakes(self, stem: str) -> dict[str, list[str]]:
-        """By each tail of their folder."""
-        return _index(self._with_stem(stem), lambda path: tails_of(folder_of(folded(path))))
+    def _ending_in(self, name: str) -> "_Namesakes":
+        return _Namesakes([other for other in self._named(stem_of(name)) if folded(other).endswith(folded(name))])
 
     def _with_stem(self, stem: str) -> list[str]:
         found = self._named(stem) or self._by_core.get(folded(stem), [])
@@ -176,12 +197,12 @@ class Resolver:
 
     def _by_id(self, identity: str, file: ListFile, row: Row) -> Cell:
         folder, _, stem = identity.rpartition("/")
-        found = self._namesakes(stem).get(folded(folder), []) if folder else self._with_stem(stem)
-        if not found and (inside := self._by_folder_name.get(folded(stem))):
+        found = self._with_id(stem).by_tail.get(folded(folder), _Namesakes([])) if folder else self._with_id(stem)
+        if not found.paths and (inside := self._by_folder_name.get(folded(stem))):
             return Cell(inside, identity, is_folder=True)
-        if not found and identity.isdecimal():
-            found = self._by_number.get(identity, [])
-        return Cell(_nearest(found, file, row), identity)
+        if not found.paths and identity.isdecimal():
+            found = _Namesakes(self._by_number.get(identity, []))
+        return Cell(found.nearest(file, row), identity)
 
     def _best_reading(self, file: ListFile) -> int:
         """Whether an id is the whole line, its first word or another column: whichever names the most files."""
@@ -202,14 +223,33 @@ def _index(paths: Iterable[str], keys: Callable[[str], Iterable[str]]) -> dict[s
     return dict(index)
 
 
-def _nearest(paths: list[str], file: ListFile, row: Row) -> list[str]:
-    """Of several namesakes, those in the list's own split and its own part of the tree."""
-    if len(paths) < 2:
-        return paths
-    split = row.split or file.split
-    paths = [path for path in paths if split_of(folder_of(path)) == split] or paths
-    parts = (file.folder or "").split("/")
-    for end in range(len(parts), 0, -1):
-        if below := [path for path in paths if path.startswith("/".join(parts[:end]) + "/")]:
-            return below
-    return paths
+class _Namesakes:
+    """The files that one name or id may mean. Thousands of videos may each have a `0001.jpg`."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self.paths = paths
+
+    def nearest(self, file: ListFile, row: Row) -> list[str]:
+        """Those in the list's own split and its own part of the tree."""
+        if len(self.paths) < 2:
+            return self.paths
+        split = row.split or file.split
+        index = self._by_split_and_folder.get(split) or self._by_folder
+        return next(filter(None, map(index.get, folders_above(f"{file.folder or ''}/"))))
+
+    @cached_property
+    def by_tail(self) -> dict[str, "_Namesakes"]:
+        """By each tail of their folder."""
+        index = _index(self.paths, lambda path: tails_of(folder_of(folded(path))))
+        return {tail: _Namesakes(paths) for tail, paths in index.items()}
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        return _index(self.paths, folders_above)
+
+    @cached_property
+    def _by_split_and_folder(self) -> dict[str | None, dict[str, list[str]]]:
+        splits = defaultdict(list)
+        for path in self.paths:
+            splits[split_of(folder_of(path))].append(path)
+        return {split: _index(paths, folders_above) for split, paths in splits.items()}

@@ -2,26 +2,27 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 
 from labelcheck import phrases
-from labelcheck.errors import BadInput
+from labelcheck.errors import BadInput, OverLimit
 from labelcheck.files.paths import folder_of
 from labelcheck.files.stores import Store
 from labelcheck.find import words
-from labelcheck.find.file_kinds import MOST_LIST_BYTES, kind_by_content
-from labelcheck.find.listing import Listing
-from labelcheck.find.splits.parsing import ListFile, Row, names_pictures, parse_list
-from labelcheck.find.splits.resolving import Cell, Resolver
+from labelcheck.find.draft import Ledger
+from labelcheck.find.file_kinds import MOST_LIST_BYTES, is_no_data, kind_by_content
+from labelcheck.find.roles import damage_of
+from labelcheck.find.splits.parsing import ListFile, names_pictures, parse_list
+from labelcheck.find.splits.resolving import Resolver, SplitFile
+from labelcheck.find.target import Target
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import split_extension, stem_of
 from labelcheck.formats.table import is_yaml
-from labelcheck.model.samples import Role, Unchecked
-from labelcheck.settings import Settings
+from labelcheck.model.shapes import Fault
 
 _LIST_FOLDER = re.compile(r"(^|/)(splits?|lists?|imagesets/segmentation\w*)$", re.IGNORECASE)
 _OTHER_TASKS = re.compile(r"imagesets/(main|action|layout)$", re.IGNORECASE)
+_WORDS_OF_A_LIST = {*words.SPLITS, *"split splits list lists pair pairs id ids name names file set image aug".split()}  # noqa: SIM905
 _MOST_PER_FOLDER = 64
 _MOST_BYTES = 1 << 28
 _INDEX_NAME = re.compile(
@@ -31,25 +32,15 @@ _INDEX_NAME = re.compile(
 )
 
 
-@dataclass
-class SplitFile:
-    file: ListFile
-    cells: list[list[Cell]]
-    is_named: bool
-    """The user has named it, so what is unclear in it is an error."""
-    roles: dict[int, list[Role | None]] = field(default_factory=dict)
-    """Of each column, in the rows that have so many. Pairing fills it in."""
-
-    def rows(self) -> Iterator[tuple[Row, list[Cell]]]:
-        return zip(self.file.rows, self.cells, strict=True)
-
-
-def lists_of(listing: Listing, settings: Settings, store: Store, unchecked: list[Unchecked]) -> list[SplitFile]:
+def lists_of(target: Target, ledger: Ledger) -> list[SplitFile]:
     """Those that the user has named, or else those that lie among the data."""
-    resolver, is_excluded = Resolver(listing.pictures), settings.exclusion(store.root)
-    if settings.split_file:
-        return named_lists(settings.split_file, store, resolver)
-    return found_lists([path for path in listing.texts if not is_excluded(path)], store, resolver, unchecked)
+    paths = target.settings.split_file or likely_lists(target.included(target.listing.texts))
+    if not paths:
+        return []
+    resolver = Resolver(target.all_pictures)
+    if target.settings.split_file:
+        return named_lists(paths, target.store, resolver)
+    return found_lists(paths, target.store, resolver, ledger)
 
 
 def named_lists(locations: Sequence[str], store: Store, resolver: Resolver) -> list[SplitFile]:
@@ -62,6 +53,20 @@ def named_lists(locations: Sequence[str], store: Store, resolver: Resolver) -> l
             raise BadInput(f"{file.name} lists no samples")
         lists.append(SplitFile(file, resolver.resolve(file), is_named=True))
     return lists
+
+
+def declared_lists(
+    lists: Iterable[tuple[str, str | None]], store: Store, resolver: Resolver, ledger: Ledger
+) -> list[SplitFile]:
+    """Those that a description or a format's convention names. Each comes with its split, if that is given too."""
+    found = []
+    for path, split in lists:
+        if damage := damage_of(store, path, may_be_empty=(split or split_of(stem_of(path))) == "test"):
+            ledger.blame(path, damage)
+        elif file := _read_list(path, store, ledger, is_declared=True):
+            found.append(SplitFile(file, resolver.resolve(file), is_named=False, split=split))
+        ledger.enter([path], "read")
+    return found
 
 
 def likely_lists(texts: Sequence[str]) -> list[str]:
@@ -90,39 +95,67 @@ def _proves_itself(file: ListFile) -> bool:
     return is_list and (words.PREDICTION | words.OUTPUT).isdisjoint(said)
 
 
-def found_lists(texts: Sequence[str], store: Store, resolver: Resolver, unchecked: list[Unchecked]) -> list[SplitFile]:
-    """The likely lists of which most rows name files here. The others are noted, unless they are no lists at all."""
-    lists = []
-    for path in likely_lists(texts):
-        is_named = _is_named_as_list(path)
-        is_document = is_yaml(path) or split_extension(path)[1] == "json"
-        if (is_document or not is_named) and store.state(path)[0] > MOST_LIST_BYTES:
-            continue  # It is accounted for with the other files that were not read.
-        # A `train.yaml` is more often a trainer's config.
-        must_be_list = is_named and (not is_yaml(path) or "split" in path.lower())
-        try:
-            file = parse_list(data := store.read(path, _MOST_BYTES), path, folder_of(path))
-        except BadInput as error:
-            if must_be_list:
-                unchecked.append(Unchecked("split-file", f"a split file was not used: {error}"))
+def found_lists(paths: Sequence[str], store: Store, resolver: Resolver, ledger: Ledger) -> list[SplitFile]:
+    """Those of the likely lists of which most rows name files here. The ledger learns why the others are not used."""
+    lists, stale = [], []
+    for path in paths:
+        if not (file := _read_list(path, store, ledger)):
             continue
-        if not file.rows:
-            if must_be_list and is_document and names_pictures(file.text) and not kind_by_content(path, data):
-                unchecked.append(Unchecked("split-file", f"{path} was not used: it names pictures in an unknown form"))
-            continue
-        if not (is_named or _proves_itself(file)):
-            continue
-        cells = resolver.resolve(file)
-        absent = [row for row, found in zip(file.rows, cells, strict=True) if not any(c.candidates for c in found)]
-        is_plain_list = absent and (absent[0].paths or stem_of(path).lower() in words.SPLITS or is_yaml(path))
+        found = SplitFile(file, resolver.resolve(file), is_named=False)
+        absent = [row for row, cells in found.rows() if not any(cell.candidates for cell in cells)]
         if 2 * len(absent) <= len(file.rows):
-            lists.append(SplitFile(file, cells, is_named=False))
-        elif len(absent) < len(file.rows) or (must_be_list and is_plain_list):
-            counts = f"{len(absent):,} of its {phrases.plural(len(file.rows), 'entry', 'entries')}"
-            cause = f"{counts} name no file here, the first on line {absent[0].line}"
-            unchecked.append(
-                Unchecked(
-                    "split-file", f"{path} was not used: {cause}. To use it all the same, name it with --split-file"
-                )
-            )
+            lists.append(found)
+        else:
+            stale.append((file, absent))
+    homes = {each.file.folder for each in lists}
+    for file, absent in stale:
+        counts = f"{len(absent):,} of its {phrases.plural(len(file.rows), 'entry', 'entries')}"
+        cause = f"{counts} name no file here, the first on line {absent[0].line}"
+        names_some = len(absent) < len(file.rows)
+        # A benchmark's test images are often a download of their own.
+        if _can_only_be_a_list(file.name) and (names_some or (file.folder in homes and file.split != "test")):
+            message = f"{cause}. To have each one named, pass it as --split-file. If it is out of use, --exclude it"
+            ledger.blame(file.name, Fault("missing-image", message, line=absent[0].line, is_absence=not names_some))
+        elif names_some or (_must_be_a_list(file.name) and (absent[0].paths or _is_plainly_named(file.name))):
+            remedy = "To use it all the same, name it with --split-file"
+            ledger.not_checked("split-file", f"{file.name} was not used: {cause}. {remedy}")
     return lists
+
+
+def _is_plainly_named(path: str) -> bool:
+    return stem_of(path).lower() in words.SPLITS or is_yaml(path)
+
+
+def _must_be_a_list(path: str) -> bool:
+    """A `train.yaml` is more often a trainer's config."""
+    return _is_named_as_list(path) and (not is_yaml(path) or "split" in path.lower())
+
+
+def _can_only_be_a_list(path: str) -> bool:
+    """So its damage is an error. `train_log.txt` and `results/val.txt` may be anything."""
+    is_plain = {*words_in(stem_of(path))} <= _WORDS_OF_A_LIST or _LIST_FOLDER.search(folder_of(path))
+    is_output = is_no_data(path) or not words.OUTPUT.isdisjoint(words_in(folder_of(path)))
+    return _must_be_a_list(path) and bool(is_plain) and not is_output
+
+
+def _read_list(path: str, store: Store, ledger: Ledger, *, is_declared: bool = False) -> ListFile | None:
+    is_named, is_document = is_declared or _is_named_as_list(path), is_yaml(path) or split_extension(path)[1] == "json"
+    if (is_document or not is_named) and store.state(path)[0] > MOST_LIST_BYTES:
+        return None  # It is accounted for with the other files that were not read.
+    # Scripts that split a dataset leave an empty test list where no test split is wanted.
+    if _can_only_be_a_list(path) and (damage := damage_of(store, path, may_be_empty=split_of(stem_of(path)) == "test")):
+        ledger.blame(path, damage)
+        return None
+    try:
+        file = parse_list(data := store.read(path, _MOST_BYTES), path, folder_of(path))
+    except BadInput as error:
+        if (is_declared or _can_only_be_a_list(path)) and not isinstance(error, OverLimit):
+            ledger.blame(path, Fault("corrupt-file", str(error).removeprefix(path).lstrip(", ")))
+        elif is_declared or _must_be_a_list(path):
+            ledger.not_checked("split-file", f"a split file was not used: {error}")
+        return None
+    if file.rows:
+        return file if is_named or _proves_itself(file) else None
+    if _must_be_a_list(path) and is_document and names_pictures(file.text) and not kind_by_content(path, data):
+        ledger.not_checked("split-file", f"{path} was not used: it names pictures in an unknown form")
+    return None

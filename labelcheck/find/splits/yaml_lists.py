@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import yaml
 
-from labelcheck.errors import BadInput
+from labelcheck.errors import BadInput, OverLimit
 from labelcheck.files import textfile
 from labelcheck.find import words
 
@@ -74,7 +74,7 @@ class _Document:
         """Every scalar stays text, so the id `007` is not read as a number."""
         self._allowance -= 1 + len(node.value)
         if self._allowance < 0:
-            raise BadInput(f"{self._name}: its aliases make it over {_MOST_GROWTH} times as long")
+            raise OverLimit(f"{self._name}: its aliases make it over {_MOST_GROWTH} times as long")
         if isinstance(node, yaml.MappingNode):
             return {str(self._value(key)): self._value(value) for key, value in node.value}
         return list(map(self._value, node.value)) if isinstance(node, yaml.SequenceNode) else node.value

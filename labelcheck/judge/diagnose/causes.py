@@ -90,8 +90,10 @@ def _colors(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iterat
     colored = trial.traits["colored"]
     # One table reads palette files too, so a few colour files among them are no strays.
     is_colored = trial.is_common(colored) or (colored > 1 and trial.is_most(trial.kinds["palette"]))
+    is_colored |= bool(trial.rules["palette-conflict"])
     if (
         settings.colors
+        or trial.has_rival_tables
         or not settings.has_ids
         or not census.drawn
         or not is_colored

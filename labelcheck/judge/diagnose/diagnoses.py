@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec import structs
+
 from labelcheck import phrases
 from labelcheck.judge.diagnose.courses import Course, best_courses, effect
 from labelcheck.judge.diagnose.cure import Cure
@@ -11,7 +13,7 @@ from labelcheck.judge.diagnose.numbering import holds_raw_cityscapes_ids, is_sof
 from labelcheck.judge.diagnose.shape_causes import shape_causes
 from labelcheck.judge.diagnose.suggestions import suggested
 from labelcheck.judge.diagnose.trials import Trial, Trials
-from labelcheck.judge.registry import each_label
+from labelcheck.judge.registry import RULES
 from labelcheck.judge.verdicts import Judge
 from labelcheck.model.findings import Diagnosis
 from labelcheck.settings.commands import fix_command, scan_command
@@ -28,6 +30,9 @@ def diagnose(judge: Judge, trials: Trials) -> list[Diagnosis]:
         message = f"{phrases.plural(pointers, 'file is a Git LFS pointer', 'files are Git LFS pointers')}"
         diagnoses.append(Diagnosis("lfs-not-pulled", message, "Run `git lfs pull`.", [], 0, failing))
 
+    for cause in judge.survey.dataset.causes:
+        command = scan_command(trials.settings, trials.dataset.root, more=cause.flags) if cause.flags else None
+        diagnoses.append(structs.replace(cause, remaining=failing, command=command))
     if judge.survey.dataset.shape_kind:
         return [*diagnoses, *shape_causes(judge)]
     if fired["label-misfit"]:
@@ -35,13 +40,16 @@ def diagnose(judge: Judge, trials: Trials) -> list[Diagnosis]:
         found = misplacements(judge.survey.comparisons, judge.survey.misfits, is_volume=is_volume)
         diagnoses += [Diagnosis(*words, [], 0, failing) for words in found]
 
+    if 2 * fired["missing-label"] > len(judge.survey.dataset.samples) and not judge.survey.dataset.causes:
+        remedy = "Look for a copy that was cut short. If your loader lists the labels, pass --disable missing-label."
+        diagnoses.append(Diagnosis("few-labels", "most images have no label", remedy, [], 0, failing))
     if fired["size-mismatch"] >= max(3, 0.9 * judge.survey.labels):
         remedy = "If your loader resizes both to one size, pass --disable size-mismatch."
         diagnoses.append(
             Diagnosis("other-resolution", "the labels have another size than their images", remedy, [], 0, failing)
         )
 
-    of_values = {rule.name for rule, _ in each_label.checks} | {"foreground-ignored", "constant-labels"}
+    of_values = {rule.name for rule in RULES.values() if "reading" in rule.needs}
     has_errors = any(finding.severity == "error" and finding.rule in of_values for finding in judge.findings)
     has_errors |= bool(fired["mapped-twice"])
     holds_classes = any(finding.rule == "classes-as-target" and not finding.sample for finding in judge.findings)
@@ -91,6 +99,12 @@ def _beyond_flags(trial: Trial) -> Iterator[tuple[str, str, str]]:
             "these labels have a channel of 0 and 1 for each class",
             "For cross-entropy, take the argmax over the channels and a background. If your loss takes a target for "
             "each channel, scan with --task binary --disable multi-channel.",
+        )
+    if trial.has_rival_tables and is_common(trial.kinds["colored"]):
+        yield (
+            "tables-disagree",
+            "the colour tables beside the labels give one colour to different classes",
+            "Convert each part by itself: run `labelcheck fix` on its folder, with its own table as --colors.",
         )
     if trial.is_mapped_twice and trial.settings.reduce_zero_label:
         yield "mapped-twice", "the ids start at 0 already", "Take reduce_zero_label out of your loader and settings."

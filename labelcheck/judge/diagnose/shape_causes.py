@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from labelcheck.judge.shape_census import ShapeCensus
 from labelcheck.judge.verdicts import Judge
 from labelcheck.model.findings import Diagnosis
@@ -52,7 +50,7 @@ _BY_SIGN = {
 
 
 def shape_causes(judge: Judge) -> Iterator[Diagnosis]:
-    dataset, settings = judge.survey.dataset, judge.survey.settings
+    settings = judge.survey.settings
     census = judge.survey.tracker(ShapeCensus)
     rules: dict[str, set[str]] = {}
     for finding in judge.findings:
@@ -60,9 +58,6 @@ def shape_causes(judge: Judge) -> Iterator[Diagnosis]:
             rules.setdefault(finding.sample, set()).add(finding.rule)
     fired = {finding.rule for finding in judge.findings}
 
-    for cause in dataset.causes:
-        command = scan_command(settings, dataset.root, more=cause.flags) if cause.flags else None
-        yield replace(cause, remaining=len(rules), command=command)
     for sign, (message, advice) in _BY_SIGN.items():
         count = len(census.signs[sign])
         # By chance, a few boxes that overshoot would also fit as corners.

@@ -11,6 +11,7 @@ from msgspec import structs
 
 from labelcheck.judge.constancy import Constancy
 from labelcheck.judge.diagnose.census import Census
+from labelcheck.judge.palettes import Palettes, color_clash
 from labelcheck.judge.rules import RULES
 from labelcheck.judge.rules.dataset import learns_nothing
 from labelcheck.judge.rules.labels import is_photo
@@ -40,6 +41,8 @@ class Trial:
     """How many of them fail by their labels' values."""
     learns_nothing: bool = False
     is_mapped_twice: bool = False
+    has_rival_tables: bool = False
+    """Colour tables beside the labels disagree, so no one table reads them all."""
     labels: int = 0
     varied: int = 0
     """The labels in which the loss sees more than one value."""
@@ -108,7 +111,7 @@ def _try(judge: Judge, settings: Settings) -> Trial:
     readings = {is_mapped: Readings(loader) for is_mapped, loader in settings.loaders.items()}
     weights = Counter(survey.pattern_of)
     buckets: set[Bucket] = set()
-    failing, everything, training = set(), Constancy(), Constancy()
+    failing, everything, training, palettes = set(), Constancy(), Constancy(), Palettes[int]()
     for pattern, number in survey.patterns.items():
         weight, examples = weights[number], survey.examples.get(number, ())
         for slot, (facts, is_mapped) in enumerate(pattern.labels):
@@ -120,11 +123,18 @@ def _try(judge: Judge, settings: Settings) -> Trial:
             if label.has_values:
                 buckets.update([bucket for bucket, _, _ in label.reading.buckets])
             everything.add_label(label, weight)
+            if "palette-conflict" in errors - pattern.disabled and survey.dataset.whole:
+                palettes.add(label, number, weight)
             if pattern.split == "train":
                 training.add_label(label, weight)
             _classify(trial, label, rules, weight, fails=fails)
             if settings.has_ids and not (is_photo(label) or _is_busy(label)):
                 _weigh(trial, label, reader, weight, [counts for each in examples if (counts := each[slot])])
+    if palettes.are_the_classes(settings.classes, len(settings.ignored)):
+        conflicting = {number for number, *_ in palettes.conflicts()}
+        trial.rules["palette-conflict"] = sum(weights[number] for number in conflicting)
+        failing |= conflicting
+    trial.has_rival_tables = bool(color_clash(survey.dataset.class_lists))
     trial.ids.labels = trial.colors.labels = trial.labels
     samples = survey.dataset.samples
     trial.by_values = sum(weights[number] for number in failing)

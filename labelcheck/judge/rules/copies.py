@@ -67,7 +67,7 @@ def drawn_copies(survey: Survey) -> list[list[int]]:
 
 def _is_drawn(case: Case) -> bool:
     return len(case.shapes) == len(case.sample.labels) and all(
-        ref.form and not any(fault.rule == "malformed-annotation" for fault in shapes.faults)
+        case.format and not any(fault.rule == "malformed-annotation" for fault in shapes.faults)
         for ref, shapes in case.shapes
     )
 
@@ -103,7 +103,7 @@ def _leak(splits: Iterable[str]) -> list[str]:
     return sorted(found, key=lambda split: (not split.startswith("train"), split == "test")) if len(found) > 1 else []
 
 
-@whole_dataset.rule("split-leak", "warning")
+@whole_dataset.rule("split-leak", "warning", needs=["whole"])
 class SplitLeak(DatasetRule):
     """One image, a near copy of it, or one patient or video is in two splits.
 
@@ -157,7 +157,7 @@ def _group_leaks(samples: Sequence[Sample], pattern: str) -> Iterator[Hit]:
             yield Hit(f"group {name} is in {places}", path_of(sample), sample=sample, related=related)
 
 
-@whole_dataset.rule("conflicting-labels", "warning")
+@whole_dataset.rule("conflicting-labels", "warning", needs=["whole"])
 class ConflictingLabels(DatasetRule):
     """Identical images have different labels.
 
@@ -213,7 +213,7 @@ class ConflictingLabels(DatasetRule):
                 yield copy
 
 
-@whole_dataset.rule("duplicate-label", "warning")
+@whole_dataset.rule("duplicate-label", "warning", needs=["whole"])
 class DuplicateLabel(DatasetRule):
     """One detailed label belongs to different images.
 

@@ -1,4 +1,4 @@
-"""Rules about the dataset as a whole. The hook, and a scan of single files, run only those marked `in_part`."""
+"""Rules about the dataset as a whole. The hook, and a scan of single files, skip those that need it whole."""
 
 import math
 from collections import Counter
@@ -7,16 +7,18 @@ from collections.abc import Collection, Iterable, Iterator
 from labelcheck import phrases
 from labelcheck.files.paths import folder_of
 from labelcheck.judge.constancy import Constancy
-from labelcheck.judge.registry import DatasetRule, Hit, whole_dataset
+from labelcheck.judge.palettes import Palettes, color_clash
+from labelcheck.judge.registry import DatasetRule, Hit, declare_rule, whole_dataset
 from labelcheck.judge.subjects import Bucket, Case
 from labelcheck.judge.survey import Survey
+from labelcheck.model.findings import Severity
 from labelcheck.model.samples import Sample
 from labelcheck.settings import Settings
 
 _FEW = 0.25
 
 
-@whole_dataset.rule("stray-file", "warning")
+@whole_dataset.rule("stray-file", "warning", needs=["whole"])
 class StrayFile(DatasetRule):
     """A `._x.png`, `.DS_Store` or `Thumbs.db` among the data.
 
@@ -34,22 +36,20 @@ class StrayFile(DatasetRule):
                     yield Hit("left by macOS or Windows; a loader that lists this folder takes it for data", path)
 
 
-@whole_dataset.rule("split-file-entry", "error", in_part=True)
-class SplitFileEntry(DatasetRule):
+declare_rule(
+    "split-file-entry",
+    "error",
     """A line of a split file pairs files against the rule that all its other lines follow.
 
     The loader reads another sample's label and learns it without a sound, or stops at a file that is not there. The
     files themselves are fine, so this rule quarantines nothing.
 
     Correct the line.
-    """
-
-    def finish(self) -> Iterator[Hit]:
-        for fault in self.survey.dataset.list_faults:
-            yield Hit(f"line {fault.line} {fault.why}", fault.path, member=f"line {fault.line}", line=fault.line)
+    """,
+)
 
 
-@whole_dataset.rule("mixed-image-mode", "warning")
+@whole_dataset.rule("mixed-image-mode", "warning", needs=["whole"])
 class MixedImageMode(DatasetRule):
     """A few images have another mode than the rest, such as grey, RGBA or CMYK among RGB.
 
@@ -73,7 +73,7 @@ class MixedImageMode(DatasetRule):
                 yield Hit(message, sample.images[0].path, sample=sample)
 
 
-@whole_dataset.rule("uneven-sizes", "note")
+@whole_dataset.rule("uneven-sizes", "note", needs=["whole"])
 class UnevenSizes(DatasetRule):
     """The samples differ in size.
 
@@ -99,13 +99,39 @@ class UnevenSizes(DatasetRule):
             yield Hit(f"the samples have {len(ends):,} sizes, {span}, so a loader must resize or crop them")
 
 
-@whole_dataset.rule("inconsistent-classes", "warning")
+@whole_dataset.rule("palette-conflict", "error", needs=["whole", "reading"])
+class PaletteConflict(DatasetRule):
+    """Palette files give the same colour different ids.
+
+    The masks look alike in a viewer, and the loader gets the ids. A tool that builds a palette for each picture does
+    this, so one class is 1 here and 2 there. It is a warning without `--classes`, or with more colours than classes.
+
+    Turn the colours into ids with `--colors`, and write a copy with `labelcheck fix`.
+    """
+
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey)
+        self._palettes: Palettes[tuple[str, Sample]] = Palettes()
+
+    def add(self, case: Case) -> None:
+        for label in case.labels:
+            self._palettes.add(label, (label.path, case.sample))
+
+    def finish(self) -> Iterator[Hit]:
+        settings = self.survey.settings
+        is_sure = self._palettes.are_the_classes(settings.classes, len(settings.ignored))
+        for (path, sample), color, own, usual in sorted(self._palettes.conflicts(), key=lambda each: each[0][0]):
+            message = f"the colour #{color.hex()} is id {own} here, and id {usual} in other labels"
+            yield Hit(message, path, sample=sample, severity=None if is_sure else "warning")
+
+
+@whole_dataset.rule("inconsistent-classes", "warning", needs=["whole"])
 class InconsistentClasses(DatasetRule):
     """The class lists that come with the samples number the classes differently.
 
     labelme's `label_names.txt` numbers only the classes of its own image. So id 2 is a dog in one label and a person
-    in the next, and the model learns neither.
-
+    in the next, and the model learns neither. Two colour tables that give one colour to two classes do the same. With
+    `--colors`, that is an error.
     Export all labels again with one class list.
     """
 
@@ -128,6 +154,11 @@ class InconsistentClasses(DatasetRule):
             message = f"has {name} as {number}, where {other} has {other_name} as {other_number}"
             count = f"{phrases.plural(len(paths), 'class list')} at odds with the rest"
             yield Hit(f"{message} ({count})", path, related=(other, *paths[1:]))
+        if rivals_in_color := color_clash(self.survey.dataset.class_lists):
+            color, (one, another) = rivals_in_color
+            message = f"has #{color:06x} as {another.colors[color]}, where {one.paths[0]} has it as {one.colors[color]}"
+            severity: Severity | None = "error" if self.survey.settings.colors else None
+            yield Hit(message, another.paths[0], related=(one.paths[0],), severity=severity)
 
 
 _FINE_AND_IGNORED = frozenset(["fine", "ignored"])
@@ -140,7 +171,7 @@ def learns_nothing(values: Collection[Bucket], settings: Settings) -> bool:
     return has_both and all(value == 0 or value in ignored for value in values)
 
 
-@whole_dataset.rule("foreground-ignored", "error")
+@whole_dataset.rule("foreground-ignored", "error", needs=["whole", "reading"])
 class ForegroundIgnored(DatasetRule):
     """Every label holds only 0 and the ignore value. This rule quarantines nothing.
 
@@ -180,7 +211,7 @@ class ForegroundIgnored(DatasetRule):
             yield from (Hit(message, path, sample=sample, severity="warning") for path, sample in self._suspects or ())
 
 
-@whole_dataset.rule("constant-labels", "error")
+@whole_dataset.rule("constant-labels", "error", needs=["whole", "reading"])
 class ConstantLabels(DatasetRule):
     """All training labels hold one and the same value. This rule quarantines nothing.
 
@@ -216,7 +247,7 @@ def _all_alike(constancy: Constancy, samples: Iterable[Sample], words: str) -> I
         yield Hit(f"all {constancy.labels:,} {words} nothing but {held}: the model would learn nothing")
 
 
-@whole_dataset.rule("absent-class", "warning")
+@whole_dataset.rule("absent-class", "warning", needs=["whole", "reading"])
 class AbsentClass(DatasetRule):
     """A declared class is in no label, or in none of the training split.
 

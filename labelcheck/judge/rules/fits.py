@@ -26,7 +26,7 @@ class _FitRule(DatasetRule):
         return tuple(dict.fromkeys(samples[sample].labels[place].path for sample, place in keys))
 
 
-@whole_dataset.rule("label-misfit", "warning", in_part=True)
+@whole_dataset.rule("label-misfit", "warning", needs=["deep"])
 class LabelMisfit(_FitRule):
     """The label's outlines fit the image clearly better when it is moved, or they fit another image.
 
@@ -49,7 +49,7 @@ class LabelMisfit(_FitRule):
                 yield self._about(key, message, BestFit(stored, best, image=image.path, member=image.member))
 
 
-@whole_dataset.rule("fit-unknown", "note", in_part=True)
+@whole_dataset.rule("fit-unknown", "note", needs=["deep"])
 class FitUnknown(_FitRule):
     """`--deep` could not tell whether some labels fit their images.
 
@@ -81,7 +81,7 @@ class FitUnknown(_FitRule):
             yield Hit(f"could not tell the fit of {count}. {'; '.join(reasons)}", related=related)
 
 
-@whole_dataset.rule("blank-image", "warning", in_part=True)
+@whole_dataset.rule("blank-image", "warning", needs=["deep"])
 class BlankImage(_FitRule):
     """The image is one flat colour, or most of its label's outline lies where it is flat.
 
@@ -104,7 +104,7 @@ class BlankImage(_FitRule):
             yield Hit(message, image.path, sample=samples[number], member=image.member)
 
 
-@whole_dataset.rule("inverted-mask", "warning", in_part=True)
+@whole_dataset.rule("inverted-mask", "warning", needs=["deep"])
 class InvertedMask(_FitRule):
     """Foreground and background are swapped in a binary label.
 

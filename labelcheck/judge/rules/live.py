@@ -12,6 +12,7 @@ declare_rule(
 
     The message gives the line of your code. `labelcheck.replay` fetches the item again, for a debugger.
     """,
+    "loader",
 )
 declare_rule(
     "hidden-read-error",
@@ -23,6 +24,7 @@ declare_rule(
 
     Fetch or export the file again. `labelcheck scan` finds all such files, and puts their samples in its list.
     """,
+    "loader",
 )
 declare_rule(
     "altered-label",
@@ -34,6 +36,7 @@ declare_rule(
 
     Follow the likely cause at the top of the report. It quarantines nothing.
     """,
+    "loader",
 )
 declare_rule(
     "classless-pixels",
@@ -45,6 +48,7 @@ declare_rule(
 
     If the pixels are padding, nothing is wrong. If not, check the files with `labelcheck scan`.
     """,
+    "loader",
 )
 declare_rule(
     "target-dtype",
@@ -55,6 +59,7 @@ declare_rule(
 
     Call `.long()` or `.float()` on the target. If your training loop does that, nothing is wrong.
     """,
+    "loader",
 )
 declare_rule(
     "target-shape",
@@ -65,6 +70,7 @@ declare_rule(
 
     Call `.squeeze(0)` on the target. If your training loop does that, nothing is wrong.
     """,
+    "loader",
 )
 declare_rule(
     "untraced-label",
@@ -76,6 +82,7 @@ declare_rule(
 
     If the labels are files too, check them with `labelcheck scan`.
     """,
+    "loader",
 )
 declare_rule(
     "own-generator",
@@ -87,4 +94,5 @@ declare_rule(
 
     Keep the generator in an attribute of the dataset or the transform, or use the global one.
     """,
+    "loader",
 )

@@ -43,7 +43,7 @@ def wrapped_id(label: Label) -> Hit | None:
     return spot(label.facts, offenders, lambda index: phrases.number(reading.stored[index]), what, remark)
 
 
-@whole_dataset.rule("mapped-twice", "warning")
+@whole_dataset.rule("mapped-twice", "warning", needs=["whole", "reading"])
 class MappedTwice(DatasetRule):
     """The labels seem to hold final ids already, and the map or reduce-zero-label changes them again.
 
@@ -70,6 +70,9 @@ class MappedTwice(DatasetRule):
 
     def finish(self) -> Iterator[Hit]:
         settings, stored = self.survey.settings, self._stored
+        if settings.is_mapped_copy and (settings.map or settings.reduce_zero_label):
+            yield Hit("this is a copy in which `labelcheck fix` has mapped the ids already")
+            return
         classes = settings.classes or 0
         raw = sum(pixels for value, pixels in stored.items() if not 0 <= value < classes)
         if not self._may_fire or len(stored) < 2 or raw > 1e-4 * stored.total():

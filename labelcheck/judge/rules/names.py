@@ -14,7 +14,7 @@ _VOTERS = 25
 _FEWEST_PAIRS, _MOST_ODD = 10, 0.05
 
 
-@whole_dataset.rule("sort-order", "warning")
+@whole_dataset.rule("sort-order", "warning", needs=["whole"])
 class SortOrder(DatasetRule):
     """The names pair correctly, but zipping the two sorted listings would not.
 
@@ -53,6 +53,10 @@ class _Naming(NamedTuple):
             old, new = old[same:][::-1], new[same:][::-1]
         return cls(old, new, *endings)
 
+    @property
+    def is_of_case(self) -> bool:
+        return self.old != self.new and self.old.lower() == self.new.lower()
+
     def holds_for(self, image: str, label: str) -> bool:
         if not (image.endswith(self.image_ending) and label.endswith(self.label_ending)):
             return False
@@ -63,7 +67,7 @@ class _Naming(NamedTuple):
         return any(old[:at] + self.new + old[at + len(self.old) :] == new for at in places)
 
 
-@whole_dataset.rule("odd-name", "warning")
+@whole_dataset.rule("odd-name", "warning", needs=["whole"])
 class OddName(DatasetRule):
     """A pair is named differently from nearly all others in its folder.
 
@@ -80,7 +84,12 @@ class OddName(DatasetRule):
             votes = Counter(_Naming.of(image, label) for image, label, _ in spread(pairs, _VOTERS))
             usual = votes.most_common(1)[0][0]
             odd = [pair for pair in pairs if not usual.holds_for(pair[0], pair[1])]
-            if 0 < len(odd) <= max(1, _MOST_ODD * len(pairs)):
+            if usual.is_of_case:
+                image, label, _ = pairs[0]
+                yield Hit(
+                    f"'{name_of(image)}' and '{name_of(label)}' differ in letter case, like most beside them", label
+                )
+            elif 0 < len(odd) <= max(1, _MOST_ODD * len(pairs)):
                 like = " + ".join(map(name_of, next(pair[:2] for pair in pairs if usual.holds_for(*pair[:2]))))
                 others = f"{len(pairs) - len(odd):,} others are named like {like}"
                 for image, label, sample in odd:

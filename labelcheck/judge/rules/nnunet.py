@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from labelcheck.judge import geometry
-from labelcheck.judge.registry import DatasetRule, Hit, each_label, each_sample, whole_dataset
+from labelcheck.judge.registry import Hit, declare_rule, each_label, each_sample
 from labelcheck.judge.subjects import Case, Label, MeasuredFile
 from labelcheck.settings.nnunet_loader import TIFF_3D, Spacing, array_shape, gives_colors, refusal
 
@@ -14,19 +14,17 @@ def _reader(case: Case) -> str:
     return loader.reader_for(files[0].facts) if loader and files and case.sample.split != "test" else ""
 
 
-@whole_dataset.rule("invalid-description", "error")
-class InvalidDescription(DatasetRule):
+declare_rule(
+    "invalid-description",
+    "error",
     """nnU-Net's `dataset.json` lacks a key, has labels that nnU-Net refuses, or does not fit the files.
 
     nnU-Net stops before it reads a case. `numTraining` must count the cases, and `file_ending` must be theirs. The ids
     must run from `background`, which is 0, without a gap. This rule quarantines nothing.
 
     Correct `dataset.json`. Lower `numTraining` whenever you set a case aside.
-    """
-
-    def finish(self) -> Iterator[Hit]:
-        for fault in self.survey.dataset.description_faults:
-            yield Hit(fault, self.survey.dataset.description)
+    """,
+)
 
 
 @each_label.also("multi-channel", first=True)
@@ -87,7 +85,7 @@ def surplus_channel(case: Case) -> Iterator[Hit]:
         yield Hit(message, case.sample.images[counts.index(max(counts))].path)
 
 
-@each_sample.rule("spacing-mismatch", "error")
+@each_sample.rule("spacing-mismatch", "error", needs=["pair"])
 def spacing_mismatch(case: Case) -> Iterator[Hit]:
     """The files of an nnU-Net case differ in spacing, by more than one part in 100,000.
 

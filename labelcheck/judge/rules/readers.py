@@ -11,7 +11,7 @@ from labelcheck.model.facts import Facts
 from labelcheck.model.findings import OTHER_READER
 
 
-@whole_dataset.rule("reader-dependent", "note")
+@whole_dataset.rule("reader-dependent", "note", needs=["whole"])
 class ReaderDependent(DatasetRule):
     """Another common reader would see other values in these labels.
 
@@ -37,7 +37,7 @@ class ReaderDependent(DatasetRule):
             yield Hit("; ".join(f"{phrases.plural(n, 'label has', 'labels have')} {why}" for why, n in causes))
 
 
-@whole_dataset.rule(OTHER_READER, "note", in_part=True)
+@whole_dataset.rule(OTHER_READER, "note")
 class OtherReader(DatasetRule):
     """Valid files were read by another library, because Pillow cannot read them whole.
 

@@ -5,28 +5,29 @@ from collections.abc import Iterator
 from labelcheck import phrases
 from labelcheck.files.paths import name_of
 from labelcheck.judge import geometry
-from labelcheck.judge.registry import Hit, each_sample
+from labelcheck.judge.registry import Hit, declare_rule, each_file, each_sample
 from labelcheck.judge.subjects import Case, Label, MeasuredFile
-from labelcheck.model.facts import MOST_CHANNELS, Facts
+from labelcheck.model.facts import MOST_CHANNELS, Facts, label_encoding
 
 
-@each_sample.rule("missing-label", "error")
+@each_sample.rule("missing-label", "error", needs=["pair"])
 def missing_label(case: Case) -> Iterator[Hit]:
-    """An image has no label, though a split file lists it or most of its siblings have one.
+    """An image has no label, though a split file lists it, a sibling has one, or the config says where it is.
 
     A loader that looks the label up fails. One that zips two sorted listings is worse: every later pair shifts by one.
-    Unlisted VOC images and an unlabelled test split are normal, and only counted.
+    Unlisted VOC images and an unlabelled test split are normal. A train or val split without any label is not.
 
-    Add the label, or set the image aside.
+    Add the label, or set the image aside. If only some images are meant to have labels, and your loader starts from
+    the labels, disable this rule.
     """
     for missing in case.sample.missing:
         if missing.role == "label":
             yield Hit(f"no label {missing.why}", case.sample.files[0])
 
 
-@each_sample.rule("missing-image", "error")
+@each_sample.rule("missing-image", "error", needs=["pair"])
 def missing_image(case: Case) -> Iterator[Hit]:
-    """A label has no image, though a split file lists it or most of its siblings have one.
+    """A label has no image, though a split file lists it or a sibling has one.
 
     It breaks loaders as `missing-label` does. The rule also covers a listed sample with no files at all, and an absent
     channel or camera. A folder of labels alone is normal.
@@ -43,6 +44,33 @@ def missing_image(case: Case) -> Iterator[Hit]:
                 member=missing.member,
                 line=missing.line,
             )
+
+
+declare_rule(
+    "unlisted-image",
+    "note",
+    """Images have no label, and no list or annotation file names them. `related` holds them all.
+
+    Training does not read them. That is usual in VOC. In an export, it may mean that the job was not finished.
+
+    Label them, or leave them out with `--exclude`.
+    """,
+)
+
+
+@each_file.rule("config-mismatch", "error")
+def config_mismatch(file: MeasuredFile) -> Hit | None:
+    """The dataset is no longer as `labelcheck.toml` pins it: a split or a required file is gone, a `pair` rule fits no
+    file, or a label is encoded in another way.
+
+    The loader was written for the dataset as it was. It now finds nothing, or reads other values.
+
+    Undo the change. If it is meant, change the loader, and then edit the config, or delete it and run `init`.
+    """
+    pinned = file.settings.encoding
+    if pinned and isinstance(file, Label) and (own := label_encoding(file.path, file.facts)) not in pinned:
+        return Hit(f"it is stored as {own}, and the config's `encoding` allows only {phrases.listing(pinned)}")
+    return None
 
 
 @each_sample.rule("ambiguous-pair", "error")
@@ -99,7 +127,7 @@ def one_hot_label(case: Case) -> Iterator[Hit]:
             yield Hit(f"an array of shape {label.facts.shape}; the loss needs one value for each pixel", label.path)
 
 
-@each_sample.rule("size-mismatch", "error")
+@each_sample.rule("size-mismatch", "error", needs=["pair"])
 def size_mismatch(case: Case) -> Iterator[Hit]:
     """An image and its label differ in size, as the readers see them.
 
@@ -139,7 +167,7 @@ def exif_orientation(case: Case) -> Iterator[Hit]:
                 break
 
 
-@each_sample.rule("geometry-mismatch", "warning")
+@each_sample.rule("geometry-mismatch", "warning", needs=["pair"])
 def geometry_mismatch(case: Case) -> Iterator[Hit]:
     """A volume and its label differ in spacing or orientation, beyond rounding. For nnU-Net, also in origin.
 

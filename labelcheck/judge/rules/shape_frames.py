@@ -8,7 +8,7 @@ from labelcheck.judge.rules.shapes import hit_for, measured
 from labelcheck.judge.shape_census import ShapeCensus, size_as_read
 from labelcheck.judge.subjects import Case
 from labelcheck.judge.survey import Survey
-from labelcheck.model.shapes import SLACK, Extent, ShapeFault
+from labelcheck.model.shapes import SLACK, Extent, Fault
 
 _LEAST_YOLO_SIDE = 10
 _SKIPPED_BY_YOLO = (".gif", ".jfif", ".jpe", ".pbm", ".pgm", ".pnm", ".ppm")
@@ -34,13 +34,13 @@ def outside_image(case: Case) -> Iterator[Hit]:
             yield hit_for(case, ref, faults)
 
 
-def _spill(extent: Extent, size: tuple[int, ...], is_relative: bool) -> ShapeFault | None:
+def _spill(extent: Extent, size: tuple[int, ...], is_relative: bool) -> Fault | None:
     height, width = size
     scales = (width, height) * 2 if is_relative else (1,) * 4
     left, top, right, bottom = (value * scale for value, scale in zip(extent.box, scales, strict=True))
     spill = max(-left, -top, right - width, bottom - height)
     message = f"it reaches {spill:,.1f} pixels outside the {phrases.size(size)} image"
-    return ShapeFault("", message, extent.member, extent.line) if spill > SLACK + 1e-3 else None
+    return Fault("", message, extent.member, extent.line) if spill > SLACK + 1e-3 else None
 
 
 @each_sample.also("size-mismatch")
@@ -52,7 +52,7 @@ def declared_size(case: Case) -> Iterator[Hit]:
                 if image.facts.orientation > 4:
                     applies = "applies" if case.settings.image_library == "opencv" else "does not apply"
                     message += f"; {case.settings.image_library} {applies} the image's EXIF rotation"
-                yield hit_for(case, ref, [ShapeFault("", message, ref.member or "size", shapes.line)])
+                yield hit_for(case, ref, [Fault("", message, ref.member or "size", shapes.line)])
 
 
 @each_sample.also("exif-orientation")

@@ -1,19 +1,22 @@
 """Rules about labels that are shapes, and have no pixels. Measuring finds most faults, and these rules report them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+
+from msgspec import structs
 
 from labelcheck import phrases
 from labelcheck.files.address import Ref
 from labelcheck.judge.offenders import valid_ids
-from labelcheck.judge.registry import Hit, each_sample
+from labelcheck.judge.registry import Hit, declare_rule, each_sample
 from labelcheck.judge.subjects import Case
-from labelcheck.model.shapes import ShapeFault
+from labelcheck.model.shapes import Fault
 
 
-def hit_for(case: Case, ref: Ref, faults: Sequence[ShapeFault]) -> Hit:
+def hit_for(case: Case, ref: Ref, faults: Sequence[Fault]) -> Hit:
     """One finding for all the faults of one kind in a label. Its place is that of the first."""
     first = faults[0]
-    if not ref.form:  # The boxes of an info pickle.
+    if not case.format:  # The boxes of an info pickle.
         return Hit(
             f"{ref.member}: {phrases.listing([fault.message for fault in faults], 3)}", ref.path, count=len(faults)
         )
@@ -44,7 +47,7 @@ def measured(case: Case, rule: str) -> list[Hit]:
     return hits
 
 
-@each_sample.rule("malformed-annotation", "error", in_part=True)
+@each_sample.rule("malformed-annotation", "error")
 def malformed_annotation(case: Case) -> list[Hit]:
     """An annotation file does not parse, a needed key or tag is absent, a row has the wrong columns, or box rows and
     polygon rows are mixed.
@@ -117,6 +120,19 @@ def duplicate_id(case: Case) -> list[Hit]:
     return measured(case, "duplicate-id")
 
 
+declare_rule(
+    "annotation-id-zero",
+    "warning",
+    """An annotation of a COCO file has the id 0.
+
+    pycocotools stores the id of the object that a detection matches, and reads 0 as no match. So a right detection of
+    that object counts as wrong. On a small validation set, the scores of a perfect model drop far.
+
+    Number the annotations from 1. `labelcheck fix` gives this one a new id.
+    """,
+)
+
+
 @each_sample.rule("duplicate-annotation", "warning")
 def duplicate_annotation(case: Case) -> list[Hit]:
     """An image has the same shape twice, with the same class.
@@ -149,11 +165,12 @@ def class_of_shape(case: Case) -> Iterator[Hit]:
     yield from measured(case, "class-out-of-range")
     classes, ignored = case.settings.classes, case.settings.ignored
     for ref, shapes in case.shapes:
-        bad = [v for v in shapes.classes if not (0 <= v < (classes or v + 1) or (v in ignored and not ref.form))]
-        if bad and ref.form:
+        bad = [v for v in shapes.classes if not (0 <= v < (classes or v + 1) or (v in ignored and not case.format))]
+        if bad and case.format:
             valid = valid_ids(classes) if classes else "ids start at 0"
             uses = [use for use in shapes.uses if use.label in bad for _ in range(use.count)]
-            yield hit_for(case, ref, [ShapeFault("", f"class {u.label}, and {valid}", u.member, u.line) for u in uses])
+            hit = hit_for(case, ref, [Fault("", f"class {u.label}, and {valid}", u.member, u.line) for u in uses])
+            yield structs.replace(hit, values=dict(Counter(str(use.label) for use in uses)))
         elif bad and classes:
             message = f"{ref.member}: box label {phrases.ranges(bad)}; {valid_ids(classes, [-1])}"
             yield Hit(message, ref.path, count=len(bad))
@@ -165,7 +182,7 @@ def name_of_shape(case: Case) -> Iterator[Hit]:
     names = case.settings.names.values()
     for ref, shapes in case.shapes if names else ():
         faults = [
-            ShapeFault("", f"the class list has no '{use.label}'", use.member, use.line, "warning")
+            Fault("", f"the class list has no '{use.label}'", use.member, use.line, "warning")
             for use in shapes.uses
             # labelme numbers the objects of a class, as in `person-2`.
             if isinstance(use.label, str) and use.label not in names and use.label.rpartition("-")[0] not in names

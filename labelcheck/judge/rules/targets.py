@@ -16,7 +16,7 @@ _HARD_VALUES = 8
 """A label with no more values than this has no soft edges."""
 
 
-@whole_dataset.rule("classes-as-target", "warning", in_part=True)
+@whole_dataset.rule("classes-as-target", "warning", needs=["reading"])
 class ClassesAsTarget(DatasetRule):
     """Whole regions of binary targets are one grey, as when class ids or colours are read as brightness.
 

@@ -12,11 +12,11 @@ from msgspec import Struct
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.raster import Array
 from labelcheck.formats.refusals import Budget, Refusal
-from labelcheck.formats.shapes import shapes_of
 from labelcheck.measure.deep.sketching import sketch_label
 from labelcheck.measure.workers.jobs import FileJob
 from labelcheck.model.facts import Problem
-from labelcheck.model.shapes import Form, Shape
+from labelcheck.model.shape_format import ShapeFormat
+from labelcheck.model.shapes import Shape
 from labelcheck.model.sketches import SIDE, Sketch
 
 _CANVAS = 4 * SIDE
@@ -31,7 +31,7 @@ class Sketches(Struct, frozen=True, array_like=True):
 class SketchShapes(FileJob, frozen=True):
     """Sketch the polygons of some samples of one file."""
 
-    form: Form
+    format: ShapeFormat
     entries: tuple[tuple[bytes, tuple[int, int]], ...]
     """Each sample's spans, and the height and width of its image."""
 
@@ -42,7 +42,7 @@ class SketchShapes(FileJob, frozen=True):
                 file.seek(0)
                 canvas = np.zeros((_CANVAS, _CANVAS), np.uint8)
                 with suppress(Refusal):  # The plain scan has reported it.
-                    _draw(canvas, shapes_of(self.form, file, spans, size), size)
+                    _draw(canvas, self.format.shapes_of(file, spans, size), size)
                 sketches.append(sketch_label([canvas], size, is_soft=False))
         return Sketches(sketches=tuple(sketches))
 

@@ -9,8 +9,8 @@ async function unpack(text) {
 }
 
 const data = await unpack($("#data").textContent);
-const toFinding = ([rule, severity, path, message, member, related, isKnown, isReason, count]) =>
-  ({ rule, severity, path, message, member, related, isKnown, isReason, count });
+const toFinding = ([rule, severity, path, message, member, related, isKnown, isReason, count, values]) =>
+  ({ rule, severity, path, message, member, related, isKnown, isReason, count, values });
 const samples = data.samples.map(([id, splits, files, fails, findings], index) =>
   ({ id, splits, files, fails, fixed: data.fixed[index], findings: findings.map(toFinding), chosen: null }));
 
@@ -78,7 +78,7 @@ function listEntries() {
       files: own.length ? own : sample.files,
       ...(shared.length && { shared }),
       ...sample.fixed,
-      reasons: reasons.map(({ rule, path, message, count }) => ({ rule, path, message, count })),
+      reasons: reasons.map(({ rule, path, message, count, values }) => ({ rule, path, message, count, ...(values && { values }) })),
     };
   });
 }
@@ -86,6 +86,6 @@ function listEntries() {
 // One sample on each line, as a scan writes it.
 function listText() {
   const fields = Object.entries(data.list).map(([key, value]) => `  "${key}": ${JSON.stringify(value)},\n`);
-  const entries = listEntries().map((entry) => `\n    ${JSON.stringify(entry)}`);
+  const entries = [...listEntries(), ...data.kept].map((entry) => `\n    ${JSON.stringify(entry)}`);
   return `{\n${fields.join("")}  "samples": [${entries.join(",")}\n  ]\n}\n`;
 }

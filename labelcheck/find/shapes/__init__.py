@@ -1,1 +1,0 @@
-"""Datasets whose labels are polygons and boxes: COCO, YOLO, VOC and labelme."""

@@ -1,0 +1,56 @@
+"""What a scan has checked. An earlier finding is mended only where the same check was made again."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from labelcheck.files import globs
+from labelcheck.judge.registry import RULES
+from labelcheck.model.samples import Dataset, Sample
+from labelcheck.settings.options import Settings
+
+_NO_PART_OF_THE_READING = ("disable", "probe")
+
+
+@dataclass
+class Coverage:
+    dataset: Dataset
+    settings: Settings
+    unread: Collection[str] = ()
+    is_declared: bool = True
+    """The user or the dataset has said how labels are read, and which ids are valid."""
+    is_of_loader: bool = False
+
+    def has_checked(self, name: str, sample: Sample, earlier: Mapping[str, Any]) -> bool:
+        """`earlier` are the settings, as they are described in JSON, under which the rule fired."""
+        rule, paths = RULES.get(name), [ref.path for ref in sample.images + sample.labels]
+        if not rule or self.is_disabled(name, sample.files) or any(path in self.unread for path in paths):
+            return False
+        if self.is_of_loader and not earlier.get("probe"):
+            return False  # A loader may crop or skip what a scan saw.
+        has = {
+            "reading": self.is_declared or self._is_like(earlier),
+            "whole": self.dataset.whole,
+            "pair": sample.is_pair,
+            "deep": self.settings.deep,
+            "loader": self.is_of_loader,
+        }
+        is_same_reader = earlier.get("image_reader") in (None, self._described["image_reader"])
+        is_reader_declared = self.is_declared or "image_reader" in self.settings.chosen
+        return (is_same_reader or is_reader_declared) and all(has[need] for need in rule.needs)
+
+    def is_disabled(self, name: str, paths: Collection[str]) -> bool:
+        return name in self.settings.disable or any(
+            name in rules and any(map(globs.matcher([glob], self.dataset.root, anywhere=True), paths))
+            for glob, rules in self.settings.per_path_disable
+        )
+
+    def _is_like(self, earlier: Mapping[str, Any]) -> bool:
+        return all(
+            earlier.get(key) == value for key, value in self._described.items() if key not in _NO_PART_OF_THE_READING
+        )
+
+    @cached_property
+    def _described(self) -> dict[str, Any]:
+        return self.settings.describe()

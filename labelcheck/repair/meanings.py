@@ -1,0 +1,109 @@
+"""What a label means to the loss. A copy is finished only if each of its labels means what the original's did."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import tee
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from labelcheck.files.address import Ref
+from labelcheck.find.source import Source
+from labelcheck.model.facts import Facts, Number, View
+from labelcheck.model.loader import Fate, Loader
+from labelcheck.model.samples import Dataset, Sample
+from labelcheck.settings.options import Settings
+
+_VOID = -(1 << 62)
+"""Stands for every ignored value. No label holds it."""
+
+
+class Steps(Struct, frozen=True):
+    """What `fix` does to the values that the loader gives."""
+
+    void: int
+    """What ignored values become, and on request invalid ones."""
+    invalid_to_void: bool = False
+    threshold: float | None = None
+
+    def value_for(self, value: Number | None, fate: Fate, foreground: float) -> Number | None:
+        """None for a value that stays invalid."""
+        if value is not None and fate == "ignored" and (self.threshold is None or value != 255):
+            return self.void
+        if value is not None and self.threshold is not None and fate != "non-finite":
+            return 0 if value < self.threshold else foreground
+        return value if fate == "fine" else None
+
+
+class Meaning(NamedTuple):
+    exact: int
+    """A hash of the size, and of how many pixels or shapes each class has, and where the first is."""
+    total: float = 0
+    """Of targets from 0 to 1, which a narrower type may round."""
+
+    def is_like(self, other: "Meaning") -> bool:
+        return self.exact == other.exact and math.isclose(self.total, other.total, rel_tol=1e-5, abs_tol=1e-6)
+
+
+def meaning_of(facts: Facts, loader: Loader, threshold: float | None) -> Meaning:
+    if shapes := facts.shapes:
+        classes = Counter(shapes.categories) + Counter({use.label: use.count for use in shapes.uses})
+        return Meaning(hash(frozenset(classes.items())))
+    if not (counts := facts.counts) or counts.truncated or (facts.channels > 1 and not facts.colored):
+        return Meaning(hash(facts.shape))
+    divisor, total = loader.divisor(facts), 0.0
+    regions: dict[Number | None, tuple[int, int]] = {}
+    marked = Steps(_VOID, threshold=threshold)
+    for seen, pixels, first in zip(loader.see(counts.values, facts), counts.pixels, counts.firsts, strict=True):
+        value = marked.value_for(seen, loader.fate(seen, divisor), 1 if loader.has_ids else divisor)
+        if value is None or value == _VOID or loader.has_ids:
+            size, start = regions.get(key := _VOID if value is None else value, (0, first))
+            regions[key] = size + pixels, min(start, first)
+        else:
+            total += pixels * value / divisor
+    return Meaning(hash((facts.shape, frozenset(regions.items()))), total)
+
+
+@dataclass
+class Witness:
+    """A source that notes the meaning of each label, as a scan goes by."""
+
+    source: Source
+    settings: Settings
+    threshold: float | None = None
+    meanings: dict[tuple[str, str | None], Meaning] = field(default_factory=dict)
+    """By the path and the member."""
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.source.dataset
+
+    @property
+    def implied(self) -> Mapping[str, Any]:
+        return self.source.implied
+
+    def facts(self, requests: Iterable[tuple[Ref, View]]) -> Iterator[Facts]:
+        every, ahead = tee(requests)
+        for (ref, view), facts in zip(every, self.source.facts(ahead), strict=True):
+            if view == self.settings.view:
+                self.meanings[ref.path, ref.member] = meaning_of(
+                    facts, self.settings.loader_for(ref.path), self.threshold
+                )
+            yield facts
+
+
+def differences(before: Witness, after: Witness, kept: Iterable[Sample], renamed: Mapping[str, str]) -> Iterator[str]:
+    """How the copy differs from what was meant, for the samples that it should hold."""
+    images = {(ref.path, ref.member): sample.images for sample in after.dataset.samples for ref in sample.labels}
+    for sample in kept:
+        for ref in sample.labels:
+            old, new = (ref.path, ref.member), (renamed.get(ref.path, ref.path), ref.member)
+            name = f"{new[0]} ({ref.member})" if ref.member else new[0]
+            if new not in images:
+                yield f"{name} is no longer read as a label"
+            elif images[new] != sample.images:
+                yield f"{name} has another image"
+            elif not after.meanings[new].is_like(before.meanings[old]):
+                yield f"{name} gives the loss other values"

@@ -1,0 +1,102 @@
+"""Read one annotation of a COCO file."""
+
+import re
+from collections.abc import Iterator
+from struct import iter_unpack
+from typing import Any, BinaryIO
+
+from labelcheck.model.shapes import Fault, Shape
+from labelcheck.shapes.coco import rle
+from labelcheck.shapes.json_object import parse
+from labelcheck.shapes.values import MALFORMED, as_text, numbers, shown, whole_number
+
+MOST_COCO_BYTES = 1 << 32
+Id = int | str
+_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]+)?")
+
+
+def shapes_of(file: BinaryIO, spans: bytes, size: tuple[int, ...]) -> Iterator[Shape]:
+    """Reads only the sample's own entries. `spans` holds the start and the end of each, as 64-bit integers."""
+    for start, end in iter_unpack("<qq", spans):
+        file.seek(start)
+        if shape := read_annotation(parse(file.read(end - start)), start, 0, size)[0]:
+            yield shape
+
+
+def id_of(value: Any) -> Id | None:
+    """pycocotools takes text too. `"7"` is not the same id as `7`."""
+    if isinstance(value, str):
+        return as_text(value)
+    number = whole_number(value)
+    return str(value) if number is None and type(value) in (int, float) else number
+
+
+def member_of(noun: str, entry: Any, offset: int) -> str:
+    identity = id_of(entry.get("id")) if isinstance(entry, dict) else None
+    return f"{noun} at byte {offset}" if identity is None else f"{noun} {identity}"
+
+
+def has_mask(segmentation: Any) -> bool:
+    return bool(segmentation) and segmentation != [[]]
+
+
+def unquoted(entry: dict[str, Any]) -> dict[str, Any]:
+    """With numbers for those of `bbox` and `area` that are stored as text. The same object if there are none."""
+
+    def number(value: Any) -> Any:
+        return float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value
+
+    box, area = entry.get("bbox"), entry.get("area")
+    new = {"bbox": list(map(number, box))} if isinstance(box, list) and str in map(type, box) else {}
+    new |= {"area": number(area)} if isinstance(area, str) else {}
+    return {**entry, **new} if any(value != entry[key] for key, value in new.items()) else entry
+
+
+def read_annotation(entry: Any, offset: int, line: int, size: tuple[int, ...]) -> tuple[Shape | None, list[Fault]]:
+    """What can be told from the entry alone. `size` is the height and width that its image declares."""
+    member = member_of("annotation", entry, offset)
+    faults: list[Fault] = []
+
+    def fault(rule: str, message: str) -> None:
+        faults.append(Fault(rule, message, member, line))
+
+    if not isinstance(entry, dict):
+        fault(MALFORMED, f"{shown(entry)} is not an object")
+        return None, faults
+    for key in ("id", "image_id", "category_id"):
+        if id_of(entry.get(key)) is None:
+            fault(MALFORMED, f"`{key}` is {shown(entry[key])}" if key in entry else f"it has no `{key}`")
+    if (plain := unquoted(entry)) is not entry:
+        key = "bbox" if plain.get("bbox") != entry.get("bbox") else "area"
+        message = f"`{key}` is {shown(entry[key])}, with numbers stored as text"
+        faults.append(Fault(MALFORMED, message, member, line, sign="quoted-numbers", is_mendable=True))
+        entry = plain
+    if entry.get("area") is not None and numbers([entry["area"]]) is None:
+        fault(MALFORMED, f"`area` is {shown(entry['area'])}, and not a number")
+    label = id_of(entry.get("category_id"))
+    shape = Shape("box", "" if label is None else label, member, line)
+
+    if (stated := entry.get("bbox")) not in (None, []):
+        box = numbers(stated)
+        if box and len(box) == 4:
+            shape.box = box[0], box[1], box[0] + box[2], box[1] + box[3]
+        elif box and len(box) == 5:  # A turned box, of which only the size can be judged.
+            if not min(box[2:4]) > 0:
+                fault("invalid-box", f"the turned box is {box[2]:g} wide and {box[3]:g} high")
+        else:
+            fault(MALFORMED, f"`bbox` is {shown(stated)}, and not four numbers")
+
+    if has_mask(mask := entry.get("segmentation")):
+        pieces: list[Any] = mask if isinstance(mask, list) else [mask]
+        if all(isinstance(piece, dict) for piece in pieces):
+            try:
+                shape.kind, shape.runs = "rle", [rle.runs_of(piece, size) for piece in pieces][0]  # noqa: RUF015
+            except rle.InvalidRle as error:
+                fault("invalid-rle", str(error))
+        elif numbers(mask):
+            fault("invalid-polygon", "`segmentation` is a list of numbers, and must be a list of such lists")
+        elif len(parts := [part for part in map(numbers, pieces) if part is not None]) == len(pieces):
+            shape.kind, shape.parts = "polygon", parts
+        else:
+            fault("invalid-polygon", f"`segmentation` is {shown(mask)}, and not lists of numbers")
+    return shape if shape.box or shape.kind != "box" else None, faults

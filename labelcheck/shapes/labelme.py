@@ -1,0 +1,91 @@
+"""labelme JSON: a file for each image, which may hold the photo too."""
+
+import re
+from typing import Any, BinaryIO
+
+from labelcheck.formats.refusals import Refusal
+from labelcheck.model.shapes import Drawn, Fault, Shape
+from labelcheck.shapes.mending import Clipper
+from labelcheck.shapes.per_image import FilePerImage
+from labelcheck.shapes.values import MALFORMED, as_text, numbers, read_whole, shown, whole_number
+
+_POLYGONS = ("polygon", "rotation", "oriented_rectangle", "quadrilateral")
+_POINTS = {"rectangle": (2, 4), "circle": (2,), "line": (2,), "point": (1,), "linestrip": (), "points": ()}
+"""How many points each other type may have, if that is fixed. Some forks store all four corners of a rectangle."""
+
+
+_START = re.compile(rb'"shapes"\s*:\s*\[\s*(?:\]|\{.*?"(?:points|shape_type)"\s*:)|"imageData"\s*:', re.DOTALL)
+
+
+class Labelme(FilePerImage):
+    name, extension = "labelme", "json"
+    image_reader = "opencv"
+
+    def fits(self, head: bytes) -> bool:
+        return bool(_START.search(head))
+
+    def read(self, file: BinaryIO) -> Drawn:
+        from labelcheck.shapes.json_object import JsonObject, parse
+
+        document = JsonObject(read_whole(file))
+        spans = document.spans("shapes")
+        if spans is None:
+            raise Refusal(MALFORMED, "it has no list of `shapes`")
+        height, width = (whole_number(document.get(key)) for key in ("imageHeight", "imageWidth"))
+        drawn = Drawn(
+            [],
+            [],
+            size=() if height is None or width is None else (height, width),
+            image=as_text(document.get("imagePath") or ""),
+            embeds_image=document.length("imageData") > len("null"),
+        )
+        for number, (start, end) in enumerate(spans.tolist(), 1):
+            member, line = f"shape {number}", document.line(start)
+            found = _shape(parse(document.data[start:end]), member, line)
+            if isinstance(found, Shape):
+                drawn.shapes.append(found)
+            elif isinstance(found, Fault):
+                drawn.faults.append(found)
+            elif found not in drawn.unread:
+                drawn.unread += (found,)
+        return drawn
+
+    def mended(self, data: bytes, clipper: Clipper) -> bytes:
+        from labelcheck.shapes.json_object import JsonObject, edited
+
+        plan = clipper.plan
+
+        def shape(entry: Any, offset: int) -> Any:
+            if (entry.get("shape_type") or "polygon") in ("polygon", "rectangle"):
+                for path in clipper.clipped([value for point in entry["points"] for value in point]) or ():
+                    return {**entry, "points": list(zip(path[::2], path[1::2], strict=True))}
+            return entry
+
+        data = edited(JsonObject(data), {"shapes": shape})
+        for key, side in zip((b"imageHeight", b"imageWidth"), plan.size, strict=True) if plan.resize else ():
+            data = re.sub(rb'("%b"\s*:\s*)[-+.\deE]+' % key, rb"\g<1>%d" % side, data)
+        return data
+
+
+def _shape(entry: Any, member: str, line: int) -> Shape | Fault | str:
+    """Text says what was not read."""
+    if not isinstance(entry, dict):
+        return Fault(MALFORMED, f"{shown(entry)} is not an object", member, line)
+    if entry.get("label") in (None, ""):
+        return Fault(MALFORMED, "it has no `label`", member, line)
+    label, kind, points = as_text(entry["label"]), as_text(entry.get("shape_type") or "polygon"), entry.get("points")
+    if kind not in _POLYGONS and kind not in _POINTS:
+        return f"the shapes of type {shown(kind)}"
+    is_paired = isinstance(points, list) and all(isinstance(point, list) and len(point) == 2 for point in points)
+    flat = numbers([value for point in points for value in point]) if points is not None and is_paired else None
+    if flat is None:
+        return Fault(MALFORMED, f"`points` is {shown(points)}, and not pairs of numbers", member, line)
+    if kind in _POLYGONS:
+        return Shape("polygon", label, member, line, parts=[flat])
+    if not flat or (_POINTS[kind] and len(flat) // 2 not in _POINTS[kind]):
+        return Fault(MALFORMED, f"a {kind} cannot have {len(flat) // 2} points", member, line)
+    if kind == "rectangle":  # It may be drawn from any corner.
+        return Shape("box", label, member, line, (min(flat[::2]), min(flat[1::2]), max(flat[::2]), max(flat[1::2])))
+    if kind == "circle":
+        return Shape("circle", label, member, line, parts=[flat])
+    return Shape("line" if kind.startswith("line") else "point", label, member, line, parts=[flat])

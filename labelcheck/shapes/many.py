@@ -1,0 +1,194 @@
+"""Formats whose files list many images. An image that several files list is one sample, with a label from each."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from glob import escape
+from typing import ClassVar
+from urllib.parse import unquote
+
+from labelcheck.errors import LabelcheckError
+from labelcheck.files.address import EntryKey, Ref
+from labelcheck.files.paths import folder_of, name_of, shared_tail
+from labelcheck.files.stores import Store
+from labelcheck.find.draft import Draft
+from labelcheck.find.file_kinds import MOST_LIST_BYTES
+from labelcheck.find.roles import damage_of, head_of, kin_key, text_head
+from labelcheck.find.splits.assignment import family_of
+from labelcheck.find.tokens import split_of
+from labelcheck.formats.table import stem_of
+from labelcheck.measure.measurer import Measurer
+from labelcheck.model.facts import UNSUPPORTED, Annotations, Entry, Facts
+from labelcheck.model.findings import Diagnosis
+from labelcheck.model.samples import Missing, Sample
+from labelcheck.model.shapes import Fault
+from labelcheck.phrases import listing, plural
+from labelcheck.sampling import spread
+from labelcheck.shapes.images import folder_beside
+from labelcheck.shapes.protocol import AnnotationFormat, Search
+from labelcheck.shapes.values import MALFORMED
+
+_CROWD, _MOST_OPENED = 64, 8
+"""In a folder with more files than this, a few speak for all."""
+
+
+class FileOfMany(AnnotationFormat):
+    lists_many = True
+    usual_name: ClassVar[re.Pattern[str]]
+    """A damaged file with such a path is taken for one of this format."""
+
+    def recognise(self, store: Store, files: Sequence[str]) -> list[str]:
+        if len(files) > _CROWD and not any(self.fits(head_of(store, path)) for path in spread(files, _MOST_OPENED)):
+            is_usual = self.usual_name.search(files[len(files) // 2])
+            files = [] if is_usual else list(filter(self.usual_name.search, files))
+        return [path for path in files if self._is_worth_reading(store, path, is_among_few=len(files) <= _MOST_OPENED)]
+
+    def _is_worth_reading(self, store: Store, path: str, *, is_among_few: bool) -> bool:
+        if isinstance(head := text_head(store, path), bytes) and head.strip() and not head.startswith(b"\xff\xfe"):
+            return self.fits(head)
+        return (is_among_few and bool(self.usual_name.search(path))) or store.state(path)[0] > MOST_LIST_BYTES
+
+    def find(self, search: Search, candidates: Sequence[str], recognised: Sequence[str]) -> Draft | None:
+        store, draft = search.target.store, self.new_draft(search.target.store)
+        dataset, joiner = draft.dataset, _Joiner(search, draft)
+        # `val.json` beside a sound `train.json` is one too, whatever it holds.
+        kin = {kin_key(path) for path in recognised}
+        siblings = [p for p in candidates if p not in recognised and _split_of(p) and kin_key(p) in kin] if kin else []
+        paths = sorted([*recognised, *siblings])
+        for path, facts in zip(paths, search.measurer.facts(store, [(path, self) for path in paths]), strict=True):
+            if (problem := facts.problem) and problem.cause == "other-content" and path in siblings:
+                draft.ledger.blame(
+                    path, Fault(MALFORMED, f"{problem.message}, unlike the files that are named like it")
+                )
+            elif problem and problem.rule == UNSUPPORTED:
+                continue  # It is accounted for with the other files that were not read.
+            elif problem:
+                draft.ledger.blame(path, damage_of(store, path) or Fault(problem.rule, problem.message))
+            elif found := facts.annotations:
+                draft.ledger.enter([path], "read")
+                joiner.add(path, found)
+                dataset.faults += [(path, fault) for fault in found.faults]
+                for what in found.unread:
+                    draft.ledger.not_checked("shapes", f"in {path}, {what}")
+                draft.by_products += [f"/{stem_of(path)}"] * found.has_painted_twin
+                dataset.class_names |= _class_names(found)
+            dataset.annotation_files.append(path)
+        if joiner.lost:
+            _report_lost(draft, joiner.lost, search)
+        return draft if dataset.annotation_files else None
+
+    def find_one(self, draft: Draft, label: str, beside: Sequence[str], measurer: Measurer) -> None:
+        """The photo chooses the entry."""
+        (sample,), (facts,) = draft.dataset.samples, measurer.facts(draft.dataset.store, [(label, self)])
+        if not (found := facts.annotations):
+            raise LabelcheckError(
+                f"{label} cannot be drawn: {facts.problem.message if facts.problem else 'it is empty'}"
+            )
+        if not sample.images:
+            raise LabelcheckError(f"{label} lists {plural(len(found.entries), 'image')}. Choose one with --image PHOTO")
+        photo = draft.dataset.store.locate(sample.images[0].path)
+        fits = [shared_tail(photo, _stored_name(entry)) for entry in found.entries]
+        if not (best := max(fits, default=0)) or fits.count(best) > 1:
+            raise LabelcheckError(f"{label} lists {'several images' if best else 'no image'} called {name_of(photo)}")
+        entry = found.entries[fits.index(best)]
+        sample.labels = (Ref(label, EntryKey(entry.name, entry.spans)),)
+        draft.known[sample.labels[0]], draft.dataset.class_names = Facts(shapes=entry.shapes), _class_names(found)
+
+
+def _class_names(found: Annotations) -> dict[int, str]:
+    return {key: name for key, name in zip(found.class_ids, found.class_names, strict=True) if isinstance(key, int)}
+
+
+def _stored_name(entry: Entry) -> str:
+    return os.fsdecode(b"".join(entry.images)).replace("\\", "/")
+
+
+class _Joiner:
+    def __init__(self, search: Search, draft: Draft) -> None:
+        self._search, self._draft = search, draft
+        self._samples: dict[str, Sample] = {}
+        self._families: dict[str, object] = {}
+        self.lost: dict[str, list[str]] = {}
+        """The files of whose images none is here, with the paths that they store."""
+
+    def add(self, path: str, annotations: Annotations) -> None:
+        home, split = folder_of(path), _split_of(path)
+        stored = list(map(_stored_name, annotations.entries))
+        places = self._locate(stored, home, split)
+        is_lost = any(stored) and not any(places)
+        if is_lost:
+            self.lost[path] = list(filter(None, stored))
+        family = family_of(path)
+        for entry, name, image in zip(annotations.entries, stored, places, strict=True):
+            label = Ref(path, EntryKey(entry.name, entry.spans))
+            own = split_of(entry.split) or split
+            self._draft.known[label] = Facts(shapes=entry.shapes)
+            if image and (sample := self._samples.get(image)):
+                sample.labels += (label,)
+                sample.add_splits(own if self._families[image] == family else None)
+                continue
+            sample = Sample(
+                (Ref(image),) if image else (), (label,), stem_of(name) or entry.name, (own,) if own else ()
+            )
+            if image:
+                self._samples[image], self._families[image] = sample, family
+            elif name and self._search.target.is_excluded(name):
+                continue
+            elif name and not is_lost:
+                sample.missing = (_missing(path, entry, name),)
+            self._draft.dataset.samples.append(sample)
+
+    def _locate(self, stored: Sequence[str], home: str, split: str | None) -> list[str | None]:
+        images, groups = self._search.images, defaultdict(list)
+        index = images.by_name
+        keys = []
+        for path in stored:
+            folder, _, name = path.rpartition("/")
+            name = unquote(name) if "%" in name and name not in index else name
+            keys.append((folder, name))
+            groups[folder].append(name)
+        found = {folder: images.match(index, names, home, split, folder) for folder, names in groups.items()}
+        return [found[folder][name][0] if name in found[folder] else None for folder, name in keys]
+
+
+def _split_of(path: str) -> str | None:
+    return split_of(stem_of(path)) or split_of(folder_of(path))
+
+
+def _missing(path: str, entry: Entry, name: str) -> Missing:
+    return Missing("image", f"{name}, which {entry.name} names", path, entry.name, entry.shapes.line or None)
+
+
+def _report_lost(draft: Draft, lost: dict[str, list[str]], search: Search) -> None:
+    """The labels may be fine, so nothing is quarantined."""
+    dataset, root = draft.dataset, search.target.store.root
+    for path, stored in lost.items():
+        message = f"no image that it lists is here ({len(stored):,}, such as {stored[0]})"
+        dataset.faults.append((path, Fault("missing-image", message, is_absence=True)))
+    first = next(iter(lost.values()))[0]
+    if namesakes := search.images.by_stem.get(stem_of(first)):
+        message = f"the images have been renamed: {first} is listed, and {next(iter(namesakes.values()))[0]} is here"
+        dataset.causes.append(
+            Diagnosis("images-renamed", message, "Correct the names in the annotation file.", [], 0, 0)
+        )
+        return
+    near = (
+        []
+        if not dataset.store.is_local
+        else [folder_beside(root, stored, _split_of(path)) for path, stored in lost.items()]
+    )
+    draft.outside = sorted({folder for folder in near if folder})
+    places = [os.path.relpath(folder, root).replace(os.sep, "/") for folder in draft.outside]
+    is_cure = places and not draft.pairs and not search.target.settings.images
+    advice = "Name their folder with --images, or scan a folder that holds both. --exclude a file that you do not use."
+    dataset.causes.append(
+        Diagnosis(
+            "images-elsewhere",
+            f"the images of {listing(list(lost), 2)} are somewhere else",
+            f"They are in {listing(places, 3)}." if is_cure else advice,
+            [word for place in places for word in ("--images", escape(place))] if is_cure else [],
+            0,
+            0,
+        )
+    )
