@@ -24,8 +24,10 @@ class Coverage:
 
     def has_checked(self, name: str, sample: Sample, earlier: Mapping[str, Any]) -> bool:
         """`earlier` are the settings, as they are described in JSON, under which the rule fired."""
-        rule, paths = RULES.get(name), [ref.path for ref in sample.images + sample.labels]
-        if not rule or self.is_disabled(name, sample.files) or any(path in self.unread for path in paths):
+        if not (rule := RULES.get(name)) or self.is_disabled(name, sample.files):
+            return False
+        needed = sample.labels if "reading" in rule.needs else sample.images + sample.labels
+        if any(ref.path in self.unread for ref in needed):
             return False
         if self.is_of_loader and not earlier.get("probe"):
             return False  # A loader may crop or skip what a scan saw.

@@ -38,7 +38,7 @@ def read_record(store: Path) -> MoveRecord:
     path = store / MOVE_RECORD
     if not os.path.isfile(path):
         raise LabelcheckError(f"{store} has no {MOVE_RECORD}, so nothing is waiting there to be restored")
-    with suppress(msgspec.ValidationError):
+    with suppress(msgspec.ValidationError, UnicodeError):
         record = msgspec.convert(textfile.read_json(path), MoveRecord)
         if record.version == RECORD_VERSION and is_path(record.root) and all(map(is_movable, record.files)):
             return record

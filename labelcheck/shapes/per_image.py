@@ -73,15 +73,14 @@ class FilePerImage(AnnotationFormat):
         draft = self.samples_of(search, candidates, recognised)
         if not draft.dataset.samples:
             return None
-        if search.target.settings.exclude:
-            self._drop_images_of_excluded_labels(draft, search.target)
+        self.leave_with_excluded_labels(draft, search.target)
         if not search.target.settings.split_file:
             draft.lists = self.lists(search, draft, resolver_of(search, draft))
         return draft
 
-    def _drop_images_of_excluded_labels(self, draft: Draft, target: Target) -> None:
+    def leave_with_excluded_labels(self, draft: Draft, target: Target) -> None:
         """An excluded label is not listed, so its image would seem to have none."""
-        for sample in draft.dataset.samples:
+        for sample in draft.dataset.samples if target.settings.exclude else ():
             if not sample.labels:
                 image = sample.images[0].path
                 label = posixpath.join(self.label_folder(folder_of(image)), f"{stem_of(image)}.{self.extension}")

@@ -22,7 +22,7 @@ from labelcheck.settings.table_rows import rows_of
 def test_pipes(data, monkeypatch):
     monkeypatch.setattr(textfile, "_PIPE_SECONDS", 0)
     os.mkfifo(pairs(data, count=3) / "train.txt")
-    assert "train.txt" in scan(data).unchecked[0].message
+    assert [(each.rule, each.path) for each in scan(data).findings] == [("unreadable-file", "train.txt")]
     with pytest.raises(LabelcheckError, match=r"train\.txt"):
         scan(data, split_file=data / "train.txt")
     source, sink = os.pipe()

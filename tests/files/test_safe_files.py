@@ -18,7 +18,6 @@ from labelcheck.files.writing import Kind, write
 from labelcheck.find.target import locate
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Problem
-from labelcheck.pipeline import no_progress, scan_target
 from labelcheck.repair import fixing
 from labelcheck.repair.rewriting import Written
 
@@ -200,13 +199,11 @@ def test_a_mask_that_a_good_sample_links_to_stays(data):
     assert (data / "masks/2.png").exists() and not (data / "images/1.jpg").exists()
 
 
-def test_a_failing_worker_is_not_the_labels_fault(flawed):
-    source = locate([flawed], {"classes": 4, "ignore": 255, "jobs": 1})
-    with Measurer(source.settings) as measurer:
-        report = scan_target(source, measurer)
-        measurer.run = lambda jobs: (Written(Problem("unreadable-file", "no memory", lasting=False)) for _ in jobs)
-        with pytest.raises(LabelcheckError, match="no memory"):
-            fixing.write_copy(source, report, fixing.FixOptions(Path("all/out")), measurer, no_progress)
+def test_a_failing_worker_is_not_the_labels_fault(flawed, monkeypatch):
+    failure = Written(Problem("unreadable-file", "no memory", lasting=False))
+    monkeypatch.setattr(Measurer, "run", lambda self, jobs: (failure for _ in jobs))
+    with pytest.raises(LabelcheckError, match="no memory"):
+        fixing.fix([flawed], {"classes": 4, "ignore": 255, "jobs": 1}, fixing.FixOptions(Path("all/out")))
     with pytest.raises(LabelcheckError, match="not finished"):
         locate([pairs(Path("all"), count=2)], {})
     assert len(locate(["all"], {"exclude": ["out"]}).listing.pictures) == 4

@@ -142,7 +142,26 @@ BLACK, WHITE = np.zeros_like(GOOD), np.full_like(GOOD, 255)
 floats = holding(0, 1, dtype=np.float32)
 SALIENCY = {"others": binary, "task": "saliency"}
 
+
+def painted(root, order):
+    """The last label has the same colours as the others, in this order."""
+    colors = np.uint8([(0, 0, 0), (200, 40, 90), (20, 160, 210), (240, 220, 30)])
+    pairs(root, count=4)
+    for index in range(4):
+        label = Image.fromarray(stripes(index, range(4)))
+        label.putpalette(colors[list(order if index == 3 else range(4))].tobytes())
+        put(root / f"masks/{index}.png", label)
+    return scan(root)
+
+
+def pinned(root, split):
+    put(pairs(root / "train", count=3).parent / "labelcheck.toml", f'splits = ["{split}"]')
+    return scan(root)
+
+
 CASES = {
+    "palette-conflict": Case(painted, (0, 2, 1, 3), (0, 1, 2, 3), "masks/3.png"),
+    "config-mismatch": Case(pinned, "val", "train", "labelcheck.toml"),
     # Files
     "corrupt-file": one_file(MASK, bad_filter_png(GOOD), bad_filter_png(GOOD, row=None)),
     "not-fetched": Case(

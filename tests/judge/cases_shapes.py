@@ -1,5 +1,6 @@
 """A fault and a near miss for the rules about polygons and boxes."""
 
+from make import photo, put
 from rule_case import Case
 from shape_sets import TRIANGLE, annotation, coco, yolo
 
@@ -24,7 +25,14 @@ def runs(*counts):
     return {"segmentation": {"size": [40, 60], "counts": counts}}
 
 
+def with_image(root, path):
+    put(coco(root) / path, photo(9))
+    return labelcheck.scan(root, jobs=1)
+
+
 CASES = {
+    "annotation-id-zero": Case(in_coco, {"id": 0}, {"id": 99}, FILE, "warning"),
+    "unlisted-image": Case(with_image, "images/9.jpg", "test/9.jpg", "images/9.jpg", "note"),
     "malformed-annotation": Case(in_yolo, f"cat {TRIANGLE}", f"\ufeff1.0 {TRIANGLE}\r\n\r\n", LABEL),
     "invalid-polygon": Case(in_coco, polygon(10, 5, 40, 25), polygon(10, 5, 40, 25, 10, 25), FILE),
     "invalid-rle": Case(in_coco, runs(2000, 399), runs(2000, 400), FILE),

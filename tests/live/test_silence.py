@@ -138,8 +138,8 @@ def test_a_probe_keeps_the_list_by_which_the_dataset_skips_samples(data):
         f"whole = Files(pathlib.Path({str(data)!r}))\n"
         "class Skipping:\n  def __len__(self): return 9\n  def __getitem__(self, n): return whole[n]\n"
     )
-    assert "left alone" in run("probe", "train.py:Skipping", *FOUR).stderr
+    assert "keeps 1 earlier entry" in run("probe", "train.py:Skipping", *FOUR).stdout
     assert len(labelcheck.load_quarantine("labelcheck-quarantine.json")) == 2
     put(data / "masks/9.png", stripes(9))
-    run("probe", "train.py:whole", *FOUR)
+    run("scan", data, *FOUR)
     assert len(labelcheck.load_quarantine("labelcheck-quarantine.json")) == 0

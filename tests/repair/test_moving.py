@@ -73,7 +73,7 @@ def test_a_killed_run_leaves_no_lock_and_can_be_run_again(scanned, steps):
 def test_nothing_is_overwritten_either_way(scanned):
     run(*APPLY)
     put(scanned / "masks/3.png", b"mended")
-    assert run(*APPLY).returncode == 2 and run(*RESTORE).returncode == 1
+    assert run(*APPLY, "--force").returncode == 2 and run(*RESTORE).returncode == 1
     assert (scanned / "masks/3.png").read_bytes() == b"mended" and Path("out/masks/3.png").read_bytes() == b"damaged"
     assert (scanned / "images/3.jpg").exists()
 

@@ -184,7 +184,9 @@ def test_fix_mends_voc_and_labelme_files(data):
     for i, document in enumerate([labelme(WIDTH + 1, 1), labelme(WIDTH, -4)]):
         put(data / f"b/set/{i}.jpg", photo(i)), put(data / f"b/set/{i}.json", json.dumps(document))
     copy = fixed(data / "b/set", 0)
-    assert [json.loads((copy / f"{i}.json").read_text()) for i in (0, 1)] == [labelme(WIDTH, 1), labelme(WIDTH, 0)]
+    resized, clipped = (json.loads((copy / f"{i}.json").read_text()) for i in (0, 1))
+    assert resized == labelme(WIDTH, 1)
+    assert clipped["shapes"][0]["points"] == [[0, pytest.approx(1 + 8 * 4 / 13)], [0, 1], [9, 1], [9, 9]]
 
 
 def test_the_page_marks_the_bad_shape_alone(data):

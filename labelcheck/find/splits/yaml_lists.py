@@ -29,6 +29,8 @@ def entries(text: str, name: str) -> list[Entry]:
     """The items of a sequence, or of the sequences under the keys that name splits."""
     try:
         return list(_Document(text, name).entries())
+    except BadInput:
+        raise
     except RecursionError:
         raise textfile.too_deep(name) from None
     except yaml.MarkedYAMLError as error:

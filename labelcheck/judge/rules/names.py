@@ -79,8 +79,6 @@ class OddName(DatasetRule):
 
     def finish(self) -> Iterator[Hit]:
         for pairs in self.survey.pairs_by_folder:
-            if len(pairs) < _FEWEST_PAIRS:
-                continue
             votes = Counter(_Naming.of(image, label) for image, label, _ in spread(pairs, _VOTERS))
             usual = votes.most_common(1)[0][0]
             odd = [pair for pair in pairs if not usual.holds_for(pair[0], pair[1])]
@@ -89,7 +87,7 @@ class OddName(DatasetRule):
                 yield Hit(
                     f"'{name_of(image)}' and '{name_of(label)}' differ in letter case, like most beside them", label
                 )
-            elif 0 < len(odd) <= max(1, _MOST_ODD * len(pairs)):
+            elif len(pairs) >= _FEWEST_PAIRS and 0 < len(odd) <= max(1, _MOST_ODD * len(pairs)):
                 like = " + ".join(map(name_of, next(pair[:2] for pair in pairs if usual.holds_for(*pair[:2]))))
                 others = f"{len(pairs) - len(odd):,} others are named like {like}"
                 for image, label, sample in odd:

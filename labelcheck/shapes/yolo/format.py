@@ -99,6 +99,7 @@ class Yolo(FilePerImage):
             return None
         if own:
             apply_descriptions(draft, own, search)
+        self.leave_with_excluded_labels(draft, target)
         if format is not self:
             draft.amend = partial(held_to, keypoints_by_label(labels, own))
         if not target.settings.split_file:
