@@ -13,7 +13,8 @@ from labelcheck.find.table import discover
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.drawings import Drawing
 from labelcheck.model.samples import Dataset
-from labelcheck.pipeline import Progress, no_progress, scan_target, settings_for, target_of
+from labelcheck.passes import Progress, no_progress
+from labelcheck.pipeline import scan_target, settings_for, target_of
 from labelcheck.report.outputs import Outputs
 from labelcheck.report.result import Report
 from labelcheck.settings.options import READERS

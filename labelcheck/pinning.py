@@ -12,6 +12,7 @@ from labelcheck.files.writing import check_target, write
 from labelcheck.find.contract import misspelt
 from labelcheck.find.pairing.pairs import Group
 from labelcheck.find.pairing.renames import Rename
+from labelcheck.find.roles import damage_of
 from labelcheck.find.source import Source
 from labelcheck.find.table import discover
 from labelcheck.find.target import Target
@@ -19,7 +20,8 @@ from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import label_encoding
 from labelcheck.model.findings import split_order
 from labelcheck.model.samples import Dataset
-from labelcheck.pipeline import Progress, no_progress, settings_for, target_of
+from labelcheck.passes import Progress, no_progress
+from labelcheck.pipeline import settings_for, target_of
 from labelcheck.sampling import spread
 from labelcheck.settings.config import CONFIG_NAME
 from labelcheck.settings.config_writing import config_text, flags_as_config
@@ -90,7 +92,9 @@ def _encodings(source: Source, settings: Settings, progress: Progress) -> list[s
 
 def _required(dataset: Dataset, *, has_rules: bool) -> list[str]:
     """The files that describe the samples. Their folders too, unless a rule says where those are."""
-    files = {path for path in dataset.files_that_are("read") if stays_inside(path)}
+    files = {
+        path for path in dataset.files_that_are("read") if stays_inside(path) and not damage_of(dataset.store, path)
+    }
     files = files if len(files) <= _MOST_FOLDERS else {*dataset.annotation_files, *dataset.split_files} & files
     folders = set() if has_rules else {folder_of(path) for sample in dataset.samples for path in sample.files}
     while len(folders) > _MOST_FOLDERS:

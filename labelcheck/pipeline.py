@@ -2,15 +2,16 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from typing import Any
 
 from labelcheck import phrases
-from labelcheck.deep.sketchbook import Sketchbook, heeds_exif
 from labelcheck.errors import LabelcheckError, MachineFault
+from labelcheck.features import RULES
 from labelcheck.files.address import Ref
 from labelcheck.files.paths import PathLike
 from labelcheck.find.class_files import color_tables
@@ -23,28 +24,20 @@ from labelcheck.judge.diagnose import suggestions
 from labelcheck.judge.diagnose.diagnoses import diagnose
 from labelcheck.judge.diagnose.trials import Trials
 from labelcheck.judge.misfits import unchecked_fits
-from labelcheck.judge.rules import RULES
-from labelcheck.judge.rules.copies import drawn_copies
+from labelcheck.judge.registry import place_of
 from labelcheck.judge.shape_census import ShapeCensus
 from labelcheck.judge.verdicts import Judge
 from labelcheck.measure.measurer import Measurer
-from labelcheck.measure.shape_conflicts import shape_conflicts
 from labelcheck.model.facts import ProblemCause, View
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset, Sample, Unchecked
+from labelcheck.passes import PASSES, Progress, no_progress
 from labelcheck.report.result import Report
 from labelcheck.sampling import spread
 from labelcheck.settings import Settings
 from labelcheck.settings.class_names import names_after_loading
 
-Progress = Callable[[Sequence[Sample], str], Iterable[Sample]]
-"""Wraps a loop over samples, and is told what the loop does."""
-
 _VOTERS = 48
-
-
-def no_progress(samples: Sequence[Sample], activity: str) -> Iterable[Sample]:
-    return samples
 
 
 def target_of(paths: Sequence[PathLike], flags: Mapping[str, Any], config: PathLike | None = None) -> Target:
@@ -71,32 +64,27 @@ def settings_for(source: Source, given: Settings) -> Settings:
 def check(
     source: Source, given: Settings, progress: Progress = no_progress, measurer: Measurer | None = None
 ) -> Report:
-    """Sketches and shapes are compared with the workers of `measurer`, or else starts some."""
+    """Passes across samples use the workers of `measurer`, or else start some."""
     dataset, samples = source.dataset, source.dataset.samples
     known = baseline.known_errors(given.baseline, dataset) if given.baseline else {}
     settings = settings_for(source, given)
 
     judge, facts = Judge(dataset, settings), source.facts(_requests(samples, settings.view))
     unread: dict[str, ProblemCause | None] = {}
-    with Sketchbook(heeds_exif=settings.deep and heeds_exif(dataset, settings)) as book:
+    with ExitStack() as stack:
+        passes = [stack.enter_context(closing(make(judge))) for make in sorted(PASSES, key=place_of)]
         for sample in progress(samples, "checking"):
             images, labels = list(islice(facts, len(sample.images))), list(islice(facts, len(sample.labels)))
             for ref, found in zip(sample.images + sample.labels, images + labels, strict=True):
                 if found.problem:
                     unread[ref.path] = found.problem.cause
             judge.add(sample, images, labels)
-            if settings.deep:
-                book.add(images, labels)
+            for each in passes:
+                each.add(images, labels)
         _require_access(dataset, unread)
-        if settings.deep:
-            from labelcheck.deep.comparing import compare  # It loads OpenCV, which a plain scan leaves to its workers.
-
-            with nullcontext(measurer) if measurer else Measurer(settings) as workers:
-                judge.survey.comparisons = compare(dataset, book, settings, workers, progress(samples, "comparing"))
-    if groups := drawn_copies(judge.survey):
-        with nullcontext(measurer) if measurer else Measurer(settings) as workers:
-            judge.survey.shape_conflicts, left = shape_conflicts(dataset, judge.survey.images, groups, workers)
-        judge.skipped.update(("shapes", "the comparison with the label of an identical image") for _ in left)
+        workers = cache(lambda: measurer or stack.enter_context(Measurer(settings)))
+        for each in passes:
+            each.finish(workers, progress)
     judge.finish()
     _require_something_checked(judge)
 

@@ -74,3 +74,15 @@ def labelme(root, text=None):
         put(root / f"{index}.jpg", photo(index))
         put(root / f"{index}.json", text if index == 2 and text is not None else labelme_text(f"{index}.jpg"))
     return root
+
+
+def cvat_text(names, shape=None):
+    """The second image gets `shape`."""
+    images = "".join(
+        f'<image id="{index}" name="{name}" width="{WIDTH}" height="{HEIGHT}">\n'
+        + (shape if shape and index == 1 else f'<polygon label="cat" points="{10 + index},5;40,5;40,25"/>')
+        + "\n</image>\n"
+        for index, name in enumerate(names)
+    )
+    labels = "<labels><label><name>cat</name></label></labels>"
+    return f"<annotations>\n<version>1.1</version><meta><job>{labels}</job></meta>\n{images}</annotations>\n"

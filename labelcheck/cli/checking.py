@@ -106,7 +106,7 @@ def explain(words: Annotated[list[str] | None, typer.Argument(metavar="[RULE|MES
     Example: labelcheck explain - < train.log
     """
     from labelcheck.explain.answer import explain as answer
-    from labelcheck.judge.rules import RULES
+    from labelcheck.features import RULES
 
     if not words:
         terminal.tell(*(f"{rule.name:20}{rule.severity:9}{rule.summary}" for rule in RULES.values()))

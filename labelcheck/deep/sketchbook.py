@@ -10,9 +10,7 @@ import msgspec
 
 from labelcheck.errors import MachineFault
 from labelcheck.model.facts import Facts
-from labelcheck.model.samples import Dataset
 from labelcheck.model.sketches import Sketch
-from labelcheck.settings import Settings
 
 
 class Page(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -25,11 +23,6 @@ class Page(msgspec.Struct, frozen=True, array_like=True, gc=False):
 _decode = msgspec.msgpack.Decoder(Page).decode
 
 
-def heeds_exif(dataset: Dataset, settings: Settings) -> bool:
-    """Whether training turns the photos as their EXIF says."""
-    return settings.image_library == "opencv" or bool(dataset.format and dataset.format.turns_photos)
-
-
 class Sketchbook:
     """`book[i]` is the page of `dataset.samples[i]`."""
 
@@ -38,10 +31,7 @@ class Sketchbook:
         self._file: IO[bytes] | None = None
         self._starts, self._lengths, self._end = array("Q"), array("Q"), 0
 
-    def __enter__(self) -> "Sketchbook":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._file:
             self._file.close()
 

@@ -7,9 +7,9 @@ from difflib import get_close_matches
 
 from labelcheck.errors import LabelcheckError, unknown
 from labelcheck.explain.matching import ends_in_unknown_error, symptoms_in
-from labelcheck.explain.rule_pages import rule_page
+from labelcheck.explain.rule_pages import cause_page, rule_page
 from labelcheck.explain.symptom import IDS, Scan, Symptom
-from labelcheck.judge.rules import RULES
+from labelcheck.features import CAUSES, RULES
 
 UNKNOWN = "I do not know this one: it is no error that labelcheck knows, and the data may not be its cause."
 
@@ -28,8 +28,9 @@ def explain(text: str) -> str:
     name = text.strip().lower().replace("_", "-")
     if not name:
         raise LabelcheckError("nothing to explain: give a rule's name or an error message")
-    if name in RULES:
-        return rule_page(RULES[name])
+    if name in RULES or name in CAUSES:
+        pages = [rule_page(RULES[name])] if name in RULES else []
+        return "\n\n".join(pages + ([cause_page(CAUSES[name])] if name in CAUSES else []))
     if found := symptoms_in(text):
         answers = ["\n".join(_lines(symptom, text)) for symptom in found]
         if found[0].kind == "sign" and ends_in_unknown_error(text):

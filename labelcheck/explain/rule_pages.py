@@ -1,10 +1,11 @@
-"""A rule's page for the terminal, and all of them as `docs/rules.md`."""
+"""The page of a rule or a cause for the terminal, and all of them as `docs/rules.md` and `docs/causes.md`."""
 
 import textwrap
 from collections.abc import Iterator
 
+from labelcheck.features import CAUSES, RULES
+from labelcheck.judge.diagnose.registry import Cause
 from labelcheck.judge.registry import Rule
-from labelcheck.judge.rules import RULES
 
 _INTRODUCTION = """\
 # Rules
@@ -17,7 +18,17 @@ or change its severity.
 """
 
 
-def _paragraphs(rule: Rule, width: int) -> list[str]:
+_OF_CAUSES = """\
+# Causes
+
+<!-- Generated from the causes' docstrings by scripts/write_rule_docs.py. -->
+
+Where many findings have one cause, the report names it. A flag that it suggests has been tried on your data; see
+[Advice](advice.md). `labelcheck explain CAUSE` prints a row of this table.
+"""
+
+
+def _paragraphs(rule: Rule | Cause, width: int) -> list[str]:
     return [textwrap.fill(" ".join(text.split()), width, break_on_hyphens=False) for text in rule.doc.split("\n\n")]
 
 
@@ -35,3 +46,12 @@ def rules_markdown() -> str:
             yield "\n" + "\n\n".join([f"## {rule.name}", *_paragraphs(rule, 120)])
 
     return "\n".join(lines()) + "\n"
+
+
+def cause_page(cause: Cause) -> str:
+    return "\n\n".join([f"{cause.name} (a cause)", *_paragraphs(cause, 100)])
+
+
+def causes_markdown() -> str:
+    rows = (f"| `{name}` | {' | '.join(_paragraphs(CAUSES[name], 999))} |" for name in sorted(CAUSES))
+    return "\n".join([_OF_CAUSES, "| Cause | What it is | What to do |", "|---|---|---|", *rows]) + "\n"

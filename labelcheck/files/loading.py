@@ -41,8 +41,9 @@ class Quarantine:
         ]
         if items and self.files and not (any(are_bad) or any(paths) or any(self._is_known(*own) for own in names)):
             raise ValueError(f"{items[0]!r} names no file of {self.root}, nor does any other; pass the files' paths")
+        rows = [own or texts for own, texts in zip(paths, names, strict=True)]
         for index in (index for index, is_bad in enumerate(are_bad) if is_bad):
-            self._require_in_step(paths[index], paths[max(index - 1, 0) : index + 2])
+            self._require_in_step(rows[index], rows[max(index - 1, 0) : index + 2])
         return [item for item, is_bad in zip(items, are_bad, strict=True) if not is_bad]
 
     def _path(self, name: str) -> str | None:
@@ -95,12 +96,19 @@ class Quarantine:
     def _other_names(self) -> dict[str, list[str]]:
         return _by_name(path for path in _files_below(self.root) if path not in self.files)
 
+    def _owner_of(self, name: str) -> ListedSample | None:
+        return self._owners.get(name) or self._owners.get(self._listed_names.get(name, [""])[0])
+
     def _require_in_step(self, paths: Sequence[str], neighbours: Sequence[Sequence[str]]) -> None:
         """Zipped listings shift after a file that lacks its partner. It then stands beside its neighbour's."""
         for place, path in enumerate(paths):
-            sample = self._owners.get(path)
+            sample = self._owner_of(path)
             rivals = [row[place] for row in neighbours if len(row) == len(paths)]
-            for other in (other for other in paths if sample and other not in (*sample.files, *sample.shared)):
+            for other in (
+                other
+                for other in paths
+                if sample and self._owner_of(other) is not sample and other not in sample.shared
+            ):
                 if _likeness(best := max(rivals, key=lambda rival: _likeness(rival, other)), other) > _likeness(
                     path, other
                 ):

@@ -1,14 +1,11 @@
 """One run at a time may fill a folder.
 
 The lock is a file in that folder. Where the system can lock files, it frees the lock of a killed run. Where it cannot,
-the run that made the file holds the lock, and says so in the file.
+the run that made the file holds the lock.
 """
 
-import errno
-import os
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from labelcheck.errors import LabelcheckError
@@ -20,66 +17,29 @@ LOCK_NAME = ".labelcheck-lock"
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Makes the folder if need be. Never waits."""
+    from filelock import FileLock, SoftFileLock, Timeout  # It imports asyncio, which a scan need not wait for.
+
     path = folder / LOCK_NAME
-    with explained(f"cannot write in {folder}"):
-        folder.mkdir(parents=True, exist_ok=True)
-        descriptor = _acquire(path)
-    try:
-        yield
-    finally:
-        # The name goes while the lock is held, except on Windows, which removes only a file that nobody has open.
-        if sys.platform == "win32":
-            os.close(descriptor)
+    with ExitStack() as held:
+        with explained(f"cannot write in {folder}"):
+            folder.mkdir(parents=True, exist_ok=True)
+            is_new = not path.exists()
+            try:
+                held.enter_context(FileLock(path, timeout=0))
+            except Timeout:
+                raise _busy(path) from None
+            except (OSError, NotImplementedError):  # This file system has no locks.
+                if not is_new:
+                    raise _busy(path) from None
+                path.unlink(missing_ok=True)
+                held.enter_context(SoftFileLock(path, timeout=0))
         try:
-            with suppress(OSError):
-                path.unlink()
+            yield
         finally:
-            if sys.platform != "win32":
-                os.close(descriptor)
+            with suppress(OSError):  # Windows removes only a file that nobody has open, and filelock does that.
+                path.unlink()
 
 
-def _acquire(path: Path) -> int:
-    try:
-        descriptor, is_new = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o666), True
-    except FileExistsError:
-        try:
-            descriptor, is_new = os.open(path, os.O_RDWR | getattr(os, "O_NOFOLLOW", 0)), False
-        except OSError:
-            raise _busy(path, is_certain=False) from None
-    try:
-        _hold(path, descriptor, is_new=is_new)
-    except BaseException:
-        os.close(descriptor)
-        raise
-    return descriptor
-
-
-def _hold(path: Path, descriptor: int, *, is_new: bool) -> None:
-    try:
-        _lock(descriptor)
-    except OSError as error:
-        is_taken = error.errno in (errno.EAGAIN, errno.EACCES)
-        if is_taken or not is_new:
-            raise _busy(path, is_certain=is_taken) from None
-        with suppress(OSError):  # For runs on machines that can lock here.
-            os.write(descriptor, b"held by process %d\n" % os.getpid())
-        return
-    found = os.fstat(descriptor)
-    if found.st_size or not (os.path.lexists(path) and os.path.samestat(found, os.lstat(path))):
-        raise _busy(path, is_certain=not found.st_size)
-
-
-def _lock(descriptor: int) -> None:
-    if sys.platform == "win32":
-        import msvcrt
-
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-    else:
-        import fcntl
-
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-
-
-def _busy(path: Path, *, is_certain: bool) -> LabelcheckError:
-    advice = "" if is_certain else f". If none is running, delete {path}"
-    return LabelcheckError(f"another labelcheck is at work in {path.parent}; try again when it has ended{advice}")
+def _busy(path: Path) -> LabelcheckError:
+    advice = f"try again when it has ended. If none is running, delete {path}"
+    return LabelcheckError(f"another labelcheck is at work in {path.parent}; {advice}")

@@ -10,10 +10,11 @@ from labelcheck.find.draft import Draft
 from labelcheck.find.listing import files_of
 from labelcheck.find.pairing.pairs import Group
 from labelcheck.find.pairing.renames import Rename
+from labelcheck.find.roles import EMPTY, damage_of
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import Tree
 from labelcheck.formats.table import split_extension
-from labelcheck.model.findings import Diagnosis
+from labelcheck.model.findings import Told
 from labelcheck.model.samples import Missing
 from labelcheck.model.shapes import Fault
 from labelcheck.phrases import listing, plural
@@ -37,6 +38,12 @@ def hold_to_pins(draft: Draft, target: Target) -> None:
         for path in settings.requires:
             if posixpath.normpath(path) not in present and not target.is_excluded(path):
                 dataset.faults.append((config, _breach(f"it requires {path}, which is not there", is_absence=True)))
+            elif (
+                path in target.listing.texts
+                and path not in dict(dataset.faults)
+                and damage_of(target.store, path) is EMPTY
+            ):
+                dataset.faults.append((path, _breach("it is empty, and the config requires it")))
     if settings.encoding and dataset.format and dataset.format.name not in settings.encoding:
         message = f"it pins labels that are {listing(settings.encoding)}, and these are {dataset.format.name}"
         dataset.faults.append((config, _breach(message)))
@@ -58,7 +65,7 @@ def hold_pairs_to(
         moved += rule is not None
     if moved:
         message = f"the files of {plural(moved, 'sample')} are not where the config's `pair` rule looks"
-        draft.dataset.causes.append(Diagnosis("layout-changed", message, f"Move them back. {_ADVICE}.", [], 0, 0))
+        draft.dataset.causes.append(("layout-changed", Told(message, f"Move them back. {_ADVICE}.")))
     is_everything = target.store.root == target.settings.pair_base and target.scope.starts == ("",)
     if is_everything and not moved and not target.settings.invocation.flags.keys() & {"exclude", "split_file"}:
         for rule in rules:

@@ -41,7 +41,7 @@ def settle_lone_files(draft: Draft, target: Target, pools: Collection[str]) -> N
             unlisted += [path] * (not (format and format.has_backgrounds))
         elif not format and (folder in homes or sample.split or sample.labels):
             odd["image" if sample.images else "label"].append(path)
-    name_unlisted(draft, unlisted)
+    name_unlisted(draft, unlisted, is_odd=not pools and len(unlisted) > draft.pairs)
     for (role, paths), partner in zip(odd.items(), ("label", "image"), strict=True):
         if paths:
             message = f"{plural(len(paths), role)} with no {partner} ({pattern_of(paths)})"
@@ -49,10 +49,13 @@ def settle_lone_files(draft: Draft, target: Target, pools: Collection[str]) -> N
             draft.ledger.not_checked("unpaired", f"{message}; {remedy}", len(paths))
 
 
-def name_unlisted(draft: Draft, images: Sequence[str]) -> None:
+def name_unlisted(draft: Draft, images: Sequence[str], *, is_odd: bool = False) -> None:
+    """With `is_odd`, they are most of the dataset, and no list says that this is meant."""
     if images:
         message = f"no label and no list names {plural(len(images), 'image')}: {listing(list(map(name_of, images)), 4)}"
-        draft.dataset.faults.append((images[0], Fault("unlisted-image", message, related=tuple(images))))
+        draft.dataset.faults.append(
+            (images[0], Fault("unlisted-image", message, severity="warning" if is_odd else None, related=tuple(images)))
+        )
 
 
 def _require_labels_in_each_split(draft: Draft, lone: Sequence[Sample]) -> None:

@@ -71,7 +71,7 @@ def _ask_pillow(data: bytes, facts: Facts, budget: Budget, limit: str = "") -> t
     except budget.SIGNALS:
         raise
     except Exception as error:
-        if not limit and re.search("(?i)too large|too much memory", str(error)):
+        if not limit and facts.format == "PNG" and isinstance(error, ValueError):  # As Pillow's limits raise it.
             return _ask_pillow(data, facts, budget, "a metadata chunk that inflates past 1 MB")
         if not support.pillow_has(facts.format) or support.is_rare_variant(data, facts.format):
             return None, replace(facts, refused_by=("pillow",))

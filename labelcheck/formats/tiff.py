@@ -5,6 +5,7 @@ import logging
 import math
 import re
 from dataclasses import replace
+from importlib.util import find_spec
 
 import msgspec
 import tifffile
@@ -128,6 +129,17 @@ def _check_deflate(data: bytes, series: tifffile.TiffPageSeries) -> None:
                 raise corrupt(str(damage).replace("IDAT", "a deflate strip")) from None
 
 
+def _lacks_codec(page: tifffile.TiffPage) -> bool:
+    """Only for a scheme that tifffile knows. Any other number is damage."""
+    lacks_decoder = (
+        isinstance(page.compression, tifffile.COMPRESSION) and page.compression not in tifffile.TIFF.DECOMPRESSORS
+    )
+    lacks_predictor = (
+        isinstance(page.predictor, tifffile.PREDICTOR) and page.predictor not in tifffile.TIFF.UNPREDICTORS
+    )
+    return (lacks_decoder or lacks_predictor) and not find_spec("imagecodecs")
+
+
 def _through_tifffile(series: tifffile.TiffPageSeries) -> Raster:
     try:
         # tifffile fills in zeros for the strips that a page does not list.
@@ -137,7 +149,7 @@ def _through_tifffile(series: tifffile.TiffPageSeries) -> Raster:
     except MemoryError:
         raise
     except Exception as error:
-        if isinstance(error, ImportError) or "imagecodecs" in str(error):
+        if isinstance(error, ImportError | NotImplementedError) or _lacks_codec(series.keyframe):
             message = f"TIFFs of this kind need imagecodecs: {install_hint('imagecodecs', 'tiff')}"
             raise Refusal(UNSUPPORTED, message, lasting=False) from None
         raise corrupt(f"the TIFF data is damaged: {describe(error)}") from None

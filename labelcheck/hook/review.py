@@ -5,6 +5,7 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from labelcheck.features import RULES
 from labelcheck.files.stores import Store
 from labelcheck.find.source import FileSource
 from labelcheck.formats import is_picture
@@ -12,11 +13,11 @@ from labelcheck.hook import unchecked
 from labelcheck.hook.changes import Change, changes_of, require_task
 from labelcheck.hook.pushed import under_review
 from labelcheck.hook.selection import touched_part
-from labelcheck.judge.rules import RULES
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import UNSUPPORTED, Facts, Problem
 from labelcheck.model.samples import Dataset, Unchecked
-from labelcheck.pipeline import Progress, check, no_progress
+from labelcheck.passes import Progress, no_progress
+from labelcheck.pipeline import check
 from labelcheck.report.result import Report
 from labelcheck.settings import Settings
 from labelcheck.settings.layers import resolve

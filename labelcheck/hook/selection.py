@@ -55,7 +55,11 @@ def touched_part(change: Change, settings: Settings, measurer: Measurer) -> File
     describing = {*now.files_that_are("read"), *before.files_that_are("read")} - {*now.annotation_files}
     everything = is_general or not changed.isdisjoint(describing)
     bereft = list(_bereft(before, paths, touched, change.deleted))
-    if failure and not bereft and _must_be_told(failure, before, settings, touched, everything=everything):
+    if (
+        failure
+        and not bereft
+        and _must_be_told(failure, before, settings, touched, change.deleted, everything=everything)
+    ):
         raise failure
     samples = _samples(now, before, bereft, changed, everything=everything)
     part = replace(
@@ -75,11 +79,17 @@ def touched_part(change: Change, settings: Settings, measurer: Measurer) -> File
 
 
 def _must_be_told(
-    failure: NothingToCheck, before: Dataset, settings: Settings, touched: set[str], *, everything: bool
+    failure: NothingToCheck,
+    before: Dataset,
+    settings: Settings,
+    touched: set[str],
+    deleted: set[str],
+    *,
+    everything: bool,
 ) -> bool:
     """That nothing can be checked is no news where the labels are kept out of git."""
     is_pinned = bool(settings.pair or settings.encoding)
-    if is_pinned and (any(sample.labels for sample in before.samples) or any(map(_is_document, touched))):
+    if is_pinned and (any(sample.labels for sample in before.samples) or any(map(_is_document, touched | deleted))):
         return True
     return bool(failure.labels and (everything or touched & failure.labels))
 

@@ -1,8 +1,10 @@
 """The one registry of rules. It feeds the scan, `labelcheck explain` and the rule page."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
 from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
@@ -45,6 +47,7 @@ class Rule:
     severity: Severity
     doc: str
     """One line on what it finds, then why that hurts, then how to mend it."""
+    module: str
     by_task: Mapping[str, Severity] = field(default_factory=dict)
     needs: frozenset[Need] = frozenset()
     stops: bool = False
@@ -79,12 +82,43 @@ class DatasetRule:
         raise NotImplementedError
 
 
+_ORDER: list[str] = []
+
+
+def load_in_order(modules: Sequence[str]) -> None:
+    """Imports modules of rules and causes. Their order here is that of the reports, whichever was imported first."""
+    _ORDER.extend(modules)
+    for module in modules:
+        import_module(module)
+    ordered = sorted(RULES.values(), key=lambda rule: _place(rule.module))
+    RULES.clear()
+    RULES.update((rule.name, rule) for rule in ordered)
+
+
+def place_of(function: Callable[..., Any]) -> int:
+    return _place(function.__module__)
+
+
+def _place(module: str) -> int:
+    return _ORDER.index(module) if module in _ORDER else len(_ORDER)
+
+
 class Checks(Generic[Check]):
-    """The checks that take one kind of subject, in the order in which they run."""
+    """The checks that take one kind of subject."""
 
     def __init__(self, *needs: Need) -> None:
         self._needs = frozenset(needs)
-        self.checks: list[tuple[Rule, Check]] = []
+        self._registered: list[tuple[str, Check, bool]] = []
+
+    @cached_property
+    def checks(self) -> list[tuple[Rule, Check]]:
+        """In the order in which they run."""
+        assert _ORDER, "import labelcheck.features first"
+        checks: list[tuple[Rule, Check]] = []
+        for name, check, is_first in sorted(self._registered, key=lambda each: place_of(each[1])):
+            place = [rule.name for rule, _ in checks].index(name) if is_first else len(checks)
+            checks.insert(place, (RULES[name], check))
+        return checks
 
     def rule(
         self, name: str, severity: Severity, *, stops: bool = False, needs: Iterable[Need] = (), **by_task: Severity
@@ -92,7 +126,8 @@ class Checks(Generic[Check]):
         """Registers a function or a `DatasetRule` as a rule. Its docstring is the rule's page."""
 
         def register(check: Check) -> Check:
-            RULES[name] = Rule(name, severity, inspect.getdoc(check) or "", by_task, self._needs.union(needs), stops)
+            doc = inspect.getdoc(check) or ""
+            RULES[name] = Rule(name, severity, doc, check.__module__, by_task, self._needs.union(needs), stops)
             return self.also(name)(check)
 
         return register
@@ -101,16 +136,16 @@ class Checks(Generic[Check]):
         """Registers one more way in which an existing rule fires. With `first`, it runs before the rule's others."""
 
         def register(check: Check) -> Check:
-            place = [rule.name for rule, _ in self.checks].index(name) if first else len(self.checks)
-            self.checks.insert(place, (RULES[name], check))
+            self._registered.append((name, check, first))
+            vars(self).pop("checks", None)
             return check
 
         return register
 
 
-def declare_rule(name: str, severity: Severity, doc: str, *needs: Need) -> None:
+def declare_rule(module: str, name: str, severity: Severity, doc: str, *needs: Need) -> None:
     """For a rule without a check of its own. Measuring decides it, or the check of a loader does."""
-    RULES[name] = Rule(name, severity, inspect.cleandoc(doc), needs=frozenset(needs))
+    RULES[name] = Rule(name, severity, inspect.cleandoc(doc), module, needs=frozenset(needs))
 
 
 each_file: Checks[Callable[[MeasuredFile], Hit | None]] = Checks()

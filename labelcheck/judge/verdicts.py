@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from labelcheck.files import globs
 from labelcheck.files.address import Ref
-from labelcheck.judge.registry import Hit, each_file, each_label, each_sample, whole_dataset
-from labelcheck.judge.rules import RULES
+from labelcheck.judge.registry import RULES, Hit, each_file, each_label, each_sample, whole_dataset
 from labelcheck.judge.subjects import Case, Label, MeasuredFile, Readings
 from labelcheck.judge.survey import Survey
 from labelcheck.model.facts import UNSUPPORTED, Facts, ProblemCause
@@ -38,6 +37,8 @@ class Judge:
         """The ids of the samples that fail whatever the loader does with their values."""
         self.causes: Counter[ProblemCause | None] = Counter()
         """How many files were reported as unreadable, by the cause."""
+        self.fired: Counter[str] = Counter()
+        """How many findings each rule has."""
         self.has_label_content = False
         """Whether any label holds values to check. A list of no boxes holds none."""
         self._last_problem: object = None
@@ -151,5 +152,6 @@ class Judge:
             severity = hit.severity
         details = hit.message, hit.values, hit.first, False, hit.member or member, hit.related, hit.line, hit.fit
         self.findings.append(Finding(rule, severity, hit.path or path, identity, *details, hit.more_members, hit.count))
+        self.fired[rule] += 1
         if sample and severity == "error" and not of_values:
             self.beyond_settings.add(sample.id)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from labelcheck import phrases
-from labelcheck.live.comparison import Cause, Comparison, stored_in, values_of
+from labelcheck.live.comparison import Comparison, Mistake, stored_in, values_of
 from labelcheck.live.records import Observation, OpenedFile
 from labelcheck.model.facts import UNSUPPORTED, Facts, Number
 from labelcheck.model.findings import Finding, Severity
@@ -22,7 +22,7 @@ class Charge(NamedTuple):
     seen: Observation
     file: str | None = None
     """The file at fault."""
-    cause: Cause | None = None
+    cause: Mistake | None = None
     is_told: bool = True
     """False where no file could be compared, so that either may be at fault."""
     is_common: bool = False
@@ -106,7 +106,7 @@ def _as_in_the_tensor(finding: Finding) -> Finding:
     return replace(finding, message=f"the highest value is 1/255, on {extent}, so the target is almost blank")
 
 
-def _caused(finding: Finding, seen: Observation, cause: Cause, comparison: Comparison) -> Charge:
+def _caused(finding: Finding, seen: Observation, cause: Mistake, comparison: Comparison) -> Charge:
     also_stored = () if cause == "incomplete-map" else comparison.refused_as_stored(seen)
     return Charge(finding, seen, cause=cause, also_stored=frozenset(also_stored))
 

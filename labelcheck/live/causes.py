@@ -5,13 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec.structs import replace
 
 from labelcheck import phrases
+from labelcheck.judge.diagnose.registry import CAUSES
 from labelcheck.live.blame import Charge
-from labelcheck.live.comparison import Cause, Comparison, stored_in, values_of
-from labelcheck.model.findings import Diagnosis
+from labelcheck.live.comparison import Comparison, Mistake, stored_in, values_of
+from labelcheck.model.findings import Diagnosis, Told
 from labelcheck.model.loader import Loader
 
 _IGNORED_BY_DEFAULT = -100
-_WORDS: dict[Cause, tuple[str, str]] = {
+
+
+_WORDS: dict[Mistake, tuple[str, str]] = {
     "label-scaled": (
         "the class ids are divided by 255, as ToTensor() does",
         "Convert masks with torch.from_numpy(np.array(mask)).long().",
@@ -70,7 +73,7 @@ def _fill_advice(loader: Loader) -> str:
 
 
 def diagnosis_of(
-    cause: Cause,
+    cause: Mistake,
     charges: Sequence[Charge],
     comparison: Comparison,
     failing: int,
@@ -94,11 +97,5 @@ def diagnosis_of(
     elif cause != "incomplete-map" and all(seen.labels for seen in items):
         advice += " No file is at fault for this."
     explains = len({seen.index for seen in items})
-    return Diagnosis(
-        cause=cause,
-        message=message.format(refused=phrases.ranges(refused), new=count * bool(new)),
-        advice=advice,
-        flags=[],
-        explains=explains,
-        remaining=max(0, failing - explains),
-    )
+    message = message.format(refused=phrases.ranges(refused), new=count * bool(new))
+    return CAUSES[cause].diagnosis(Told(message, advice, explains=explains), failing)

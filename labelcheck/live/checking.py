@@ -8,9 +8,9 @@ from importlib import import_module
 from typing import Any
 
 from labelcheck.errors import LabelcheckError
+from labelcheck.features import RULES
 from labelcheck.files.paths import PathLike
 from labelcheck.judge.diagnose.suggestions import infer_task
-from labelcheck.judge.rules import RULES
 from labelcheck.live import seeding
 from labelcheck.live.commands import Call, readdressed
 from labelcheck.live.drawings import draw_items

@@ -9,7 +9,7 @@ from labelcheck.live.records import Observation, OpenedFile
 from labelcheck.model.facts import Facts, Number
 from labelcheck.model.loader import HARMLESS, VOID_MARKERS, Loader
 
-Cause = Literal["label-scaled", "smooth-resize", "fill-value", "incomplete-map", "palette-as-gray", "divided-twice"]
+Mistake = Literal["label-scaled", "smooth-resize", "fill-value", "incomplete-map", "palette-as-gray", "divided-twice"]
 _RAMPS_OF_A_RESIZE, _SHARE_OF_A_HABIT = 0.15, 0.2
 _MORE_RUNS = 1.05
 _GRAY = 0x010101
@@ -55,8 +55,11 @@ class Comparison:
         self._smooths |= self._adds_seams or (loader.has_ids and any(map(_has_a_new_step, compared)))
         self._divides_twice = not loader.has_ids and _all_divided_twice(compared)
         self._in_targets = set[Number]().union(*(values_of(seen.target) for seen in observations))
-        holders = Counter(value for seen in observations if seen.is_crop for value in self._refused(stored_in(seen)))
-        many = max(2, _SHARE_OF_A_HABIT * len({seen.index for seen in observations}))
+        holders = Counter(value for seen in compared for value in self._refused(stored_in(seen)))
+        many = max(2, _SHARE_OF_A_HABIT * len(compared))
+        self._renumbers = 2 * sum(not values_of(x.target) - loader.ignored <= stored_in(x) for x in compared) > len(
+            compared
+        )
         self._replaced = {value for value, files in holders.items() if files > many} - self._in_targets
         """Many files hold these and no target does, so the loader gives them another id."""
         self.keeps_detail = any(len(values_of(seen.target)) > 1 for seen in observations)
@@ -67,13 +70,13 @@ class Comparison:
 
     def cropped_away(self, seen: Observation) -> set[Number]:
         """The refused ids of an item's files that another crop will show."""
-        if not seen.is_crop or self._changes_values or any(x.facts and x.facts.channels > 1 for x in seen.labels):
+        if not seen.is_crop or self._renumbers or any(x.facts and x.facts.channels > 1 for x in seen.labels):
             return set()
         return self._refused(stored_in(seen)) - values_of(seen.target) - self._replaced
 
     def may_be_replaced(self, values: set[Number]) -> bool:
-        """Loaders often give a void value another id, and no target says that this one does not."""
-        return values <= set(VOID_MARKERS) - self._in_targets
+        """No target holds them. They are void values, which loaders often replace, or this one replaces others."""
+        return values.isdisjoint(self._in_targets) and bool(self._replaced or values <= VOID_MARKERS)
 
     def novel(self, seen: Observation) -> set[Number]:
         """The ids in an item's files that have given no valid target in any compared item."""
@@ -97,7 +100,7 @@ class Comparison:
         refused = self._refused(stored_in(seen))
         return refused & values_of(seen.target) if self.maps_ids or not self.loader.has_ids else refused
 
-    def cause_of_seams(self, seen: Observation) -> Cause | None:
+    def cause_of_seams(self, seen: Observation) -> Mistake | None:
         """What the loader did to put false ids along this target's borders."""
         are_new = bool(seen.labels) and not any(file.facts and file.facts.seams for file in seen.labels)
         return self.cause(seen) or self.silent_cause(seen) or ("smooth-resize" if self._smooths and are_new else None)
@@ -105,7 +108,7 @@ class Comparison:
     def refused(self, seen: Observation) -> set[Number]:
         return self._refused(values_of(seen.target))
 
-    def silent_cause(self, seen: Observation) -> Cause | None:
+    def silent_cause(self, seen: Observation) -> Mistake | None:
         """What has turned this item's ids into other valid ids."""
         if self._divides_twice and _top(seen.target) > 0 and max(stored_in(seen), default=0) > 1:
             return "divided-twice"
@@ -115,7 +118,7 @@ class Comparison:
             return "smooth-resize"
         return "smooth-resize" if self._smooths and self._is_smoothed(seen) else None
 
-    def cause(self, seen: Observation) -> Cause | None:
+    def cause(self, seen: Observation) -> Mistake | None:
         """What the loader did to make the values that the loss refuses."""
         refused, in_file, outline = self.refused(seen), stored_in(seen), seen.outline
         if not refused or not outline:

@@ -8,15 +8,15 @@ from typing import Any
 from msgspec import structs
 
 from labelcheck import phrases, pipeline
+from labelcheck.features import RULES
 from labelcheck.files.address import ItemKey, Ref
 from labelcheck.files.stores import Store
 from labelcheck.judge import baseline
 from labelcheck.judge.coverage import Coverage
-from labelcheck.judge.rules import RULES
 from labelcheck.live import blame, folding
 from labelcheck.live.blame import Charge
 from labelcheck.live.causes import about_tensors, diagnosis_of
-from labelcheck.live.comparison import Cause, Comparison, stored_in
+from labelcheck.live.comparison import Comparison, Mistake, stored_in
 from labelcheck.live.hidden_errors import hidden_errors
 from labelcheck.live.passes import Walk
 from labelcheck.live.records import Observation
@@ -191,7 +191,7 @@ def _repeats(charges: Sequence[Charge]) -> set[tuple[int, int]]:
 def _diagnoses(
     charges: Sequence[Charge], comparison: Comparison, path_of: Callable[[Charge], str | None]
 ) -> list[Diagnosis]:
-    caused: dict[Cause, list[Charge]] = defaultdict(list)
+    caused: dict[Mistake, list[Charge]] = defaultdict(list)
     for charge in charges:
         if charge.cause:
             caused[charge.cause].append(charge)

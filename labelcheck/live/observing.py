@@ -12,16 +12,16 @@ from msgspec.structs import replace
 
 from labelcheck.errors import MachineFault, machine_cause
 from labelcheck.files.address import Ref
-from labelcheck.formats.raster import Array
+from labelcheck.formats.raster import Array, countable
 from labelcheck.formats.refusals import Budget
 from labelcheck.live import items, seeding, tensor_facts
 from labelcheck.live.comparison import stored_in, values_of
 from labelcheck.live.feeds import Feed
 from labelcheck.live.opened_files import read_files
-from labelcheck.live.outlines import outline_of
-from labelcheck.live.records import COLLATING, Batch, Failure, Observation
+from labelcheck.live.records import COLLATING, Batch, Failure, Observation, Outline
 from labelcheck.live.tracebacks import failure_of
 from labelcheck.live.watching import Watcher
+from labelcheck.measure.seams import find_seams, ramp_share, step_ids
 from labelcheck.model.drawings import Drawing
 from labelcheck.model.facts import Facts, View
 from labelcheck.model.fits import Move
@@ -29,6 +29,7 @@ from labelcheck.model.loader import HARMLESS, Loader
 
 _ALWAYS_COMPARED, _THEN_EVERY = 24, 61
 _DRAWS = 6
+_MOST_VALUES = 512
 _PICTURE_SIDE = 480
 _FEW_IDS, _THIN_RUN = 4, 4
 
@@ -224,3 +225,10 @@ def _is_suspect(target: Facts, loader: Loader) -> bool:
         if any(pixels <= _THIN_RUN * runs for pixels, runs in inner):
             return True
     return any(loader.fate(value, 1) not in HARMLESS for value in values)
+
+
+def outline_of(pixels: Array) -> Outline:
+    pixels = countable(pixels)
+    frame = np.unique(np.concatenate([pixels[..., [0, -1], :].ravel(), pixels[..., [0, -1]].ravel()]))
+    seams = find_seams(pixels.reshape(-1, *pixels.shape[-2:]))
+    return Outline(frozenset(frame[:_MOST_VALUES].tolist()), frozenset(seams), step_ids(pixels), ramp_share(pixels))

@@ -15,9 +15,9 @@ from labelcheck.formats import UNREAD, split_extension
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.reading import identify, open_raster
 from labelcheck.formats.refusals import Budget
-from labelcheck.live.outlines import ramp_share
 from labelcheck.live.records import OpenedFile
 from labelcheck.measure.jobs import Measure
+from labelcheck.measure.seams import ramp_share
 from labelcheck.measure.workers import wire
 from labelcheck.measure.workers.worker import answer
 from labelcheck.model.facts import Facts, Flatness, View

@@ -21,9 +21,8 @@ _MAX_BYTES = 4 << 30  # A soft mask's facts take up to 2.3 kB, and a million of 
 _KEEP_DAYS = 90
 _REFRESH_DAYS = 7
 _WRITE_EVERY_SECONDS = 1
-# SQLite's own words, since Python 3.10 does not give the error's code. The last three are a table that is not ours.
-_DAMAGED = ("malformed", "not a database", "unsupported file format", "no such", "columns but", "cannot modify")
-_FAILING = ("disk I/O error", "disk is full", "locking protocol")
+_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # The last is a table that is not ours.
+_FAILING = ("SQLITE_IOERR", "SQLITE_FULL", "SQLITE_PROTOCOL")
 # A scan goes through paths in order, so its rows and their index entries lie together. Under hashed keys, each
 # write would touch pages all over the file, and cost more the larger the file grows.
 _SCHEMA = """
@@ -167,4 +166,6 @@ class Cache:
 
 
 def _is(error: Exception, kinds: tuple[str, ...]) -> bool:
-    return isinstance(error, sqlite3.Error) and any(kind in str(error) for kind in kinds)
+    # Python 3.10 gives no code. There, only a damaged file raises the base class.
+    code: str = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT" if type(error) is sqlite3.DatabaseError else "")
+    return code.startswith(kinds)

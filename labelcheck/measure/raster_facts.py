@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from labelcheck.formats.raster import Array, Raster, countable
 from labelcheck.formats.refusals import Refusal
-from labelcheck.measure import texture
+from labelcheck.measure import seams
 from labelcheck.measure.counting import Counter, pack_colors
 from labelcheck.measure.glance import look_of
 from labelcheck.model.facts import Counts, Facts, View
@@ -25,13 +25,13 @@ def summarise(raster: Raster, view: View) -> Facts:
         counter.add(strip)
     counts = counter.counts(lambda offsets: _pixel_offsets(raster, offsets))
     may_have_seams = view != "target" and len(facts.shape) == 2 and raster.planes == "none" and counts.code not in "fd"
-    has_sign = may_have_seams and not counts.truncated and counter.step_share > texture.SEAM_SIGN
+    has_sign = may_have_seams and not counts.truncated and counter.step_share > seams.SEAM_SIGN
     return replace(
         facts,
         counts=counts,
         palette=colors_of(counts, facts.palette) if facts.palette else b"",
         alpha_only=len(counts.values) == 1 and raster.alpha_varies(),
-        seams=texture.find_seams(values_of(raster)) if has_sign else (),
+        seams=seams.find_seams(values_of(raster)) if has_sign else (),
     )
 
 

@@ -1,18 +1,28 @@
 """Compare the polygons and boxes of identical images. Facts hold no coordinates, so these labels are read again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from struct import iter_unpack
 
 from labelcheck.files.address import Ref
+from labelcheck.judge.rules.copies import drawn_copies
 from labelcheck.measure.measurer import Measurer
 from labelcheck.measure.outlines import Outline, OutlineShapes
 from labelcheck.model.facts import Facts
 from labelcheck.model.samples import Dataset
+from labelcheck.passes import Progress, SecondPass, second_pass
 
 _ENTRIES = 4096
 _NEIGHBOURS = sorted(product((-1, 0, 1), repeat=2), key=any)
+
+
+@second_pass
+class CompareShapes(SecondPass):
+    def finish(self, workers: Callable[[], Measurer], progress: Progress) -> None:
+        if groups := drawn_copies(survey := self.survey):
+            survey.shape_conflicts, left = shape_conflicts(survey.dataset, survey.images, groups, workers())
+            self.judge.skipped.update(("shapes", "the comparison with the label of an identical image") for _ in left)
 
 
 def shape_conflicts(

@@ -12,7 +12,7 @@ from labelcheck.formats import decoders, jpeg, png
 from labelcheck.formats.picture import open_picture
 from labelcheck.formats.raster import Array
 from labelcheck.formats.refusals import Budget
-from labelcheck.measure import png_runs, texture
+from labelcheck.measure import png_runs, seams
 from labelcheck.measure.raster_facts import colors_of, summarise
 from labelcheck.model.facts import Facts, View
 
@@ -59,7 +59,7 @@ def _count_plain_label(plain: png.Plain, view: View, kept: list[Array] | None = 
         return None
     bands: list[Array] = []
     counter = png_runs.count(plain, None if kept is None else bands)
-    if counter is None or (view != "target" and counter.step_share > texture.SEAM_SIGN):
+    if counter is None or (view != "target" and counter.step_share > seams.SEAM_SIGN):
         return None
     counts, facts = counter.counts(), replace(plain.header.facts(), divisor=255 * (view == "to-tensor"))
     if plain.has_transparency and len(counts.packed) == 1:

@@ -1,6 +1,6 @@
 """What judging produces."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -35,6 +35,17 @@ class Finding(Struct, frozen=True, gc=False):
     """The other places in the file that have the same fault."""
     count: int = 1
     """How many faults of an annotation file it stands for."""
+
+
+class Told(NamedTuple):
+    """What was seen of a cause."""
+
+    message: str
+    advice: str = ""
+    """Where it is not the cause's usual advice."""
+    flags: tuple[str, ...] = ()
+    explains: int = 0
+    """How many failing samples the flags cure."""
 
 
 class Diagnosis(Struct, frozen=True):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from labelcheck.files.address import Ref
 from labelcheck.files.stores import Store
-from labelcheck.model.findings import Diagnosis
+from labelcheck.model.findings import Told
 from labelcheck.model.shape_format import ShapeFormat
 from labelcheck.model.shapes import Fault
 
@@ -142,7 +142,9 @@ class Dataset:
     """What became of each file that is in no sample."""
     faults: list[tuple[str, Fault]] = field(default_factory=list)
     """What is wrong with a file or a folder, and with no one sample."""
-    causes: list[Diagnosis] = field(default_factory=list)
+    rows: dict[str, str] = field(default_factory=dict)
+    """For `layout`: by its pattern, the row of the table of fates that passed over a set of pictures."""
+    causes: list[tuple[str, Told]] = field(default_factory=list)
     """Of those faults, where the source can tell."""
     strays: list[str] = field(default_factory=list)
     split_files: list[str] = field(default_factory=list)

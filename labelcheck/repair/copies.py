@@ -10,7 +10,7 @@ from labelcheck.files.new_folder import check_empty
 from labelcheck.find.target import Target
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Sample
-from labelcheck.pipeline import Progress
+from labelcheck.passes import Progress
 
 LEFT_OUT_NAME = "labelcheck-left-out.json"
 

@@ -20,7 +20,8 @@ from labelcheck.find.target import Target
 from labelcheck.formats.table import companions_of, is_picture
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.samples import Dataset, Sample
-from labelcheck.pipeline import Progress, check, no_progress, settings_for, target_of
+from labelcheck.passes import Progress, no_progress
+from labelcheck.pipeline import check, settings_for, target_of
 from labelcheck.repair.copied_lists import lists_for_copy
 from labelcheck.repair.copies import LEFT_OUT_NAME, FixedCopy, FixOptions, LabelRepair
 from labelcheck.repair.copy_config import config_of, settings_for_copy

@@ -11,7 +11,7 @@ from labelcheck.formats.table import split_extension
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Sample
-from labelcheck.pipeline import Progress
+from labelcheck.passes import Progress
 from labelcheck.repair.copies import FixedCopy, FixOptions, Rewritten
 from labelcheck.repair.copy_config import void_value
 from labelcheck.repair.meanings import Steps

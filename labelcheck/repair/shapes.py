@@ -10,7 +10,7 @@ from labelcheck.find.source import Source
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Sample
-from labelcheck.pipeline import Progress
+from labelcheck.passes import Progress
 from labelcheck.repair.copies import FixedCopy, FixOptions, Rewritten
 from labelcheck.report.result import Report
 from labelcheck.shapes.mending import Changes, Mending

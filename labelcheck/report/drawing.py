@@ -12,6 +12,7 @@ from labelcheck.formats.reading import identify, open_raster
 from labelcheck.formats.refusals import Budget, corrupt
 from labelcheck.measure.deep.moves import moved
 from labelcheck.measure.pixel_fates import see_pixels
+from labelcheck.measure.seams import on_slopes
 from labelcheck.measure.workers.jobs import FileJob
 from labelcheck.model.drawings import Drawing, Swatch
 from labelcheck.model.facts import Number, View
@@ -64,7 +65,7 @@ class Draw(FileJob, frozen=True):
         photo = layers.read_photo(self.photo, budget, under if is_volume else None)
         if self.move and photo:
             plane = layers.resampled(moved(plane, self.move), photo.size)
-        marked = is_bad[plane] | _on_slopes(plane) | _on_slopes(plane.T).T if self.marks_seams else is_bad[plane]
+        marked = is_bad[plane] | on_slopes(plane) if self.marks_seams else is_bad[plane]
 
         scale = self.side / max(*plane.shape, *(photo.size if photo else ()))
         size = layers.scaled((plane.shape[1], plane.shape[0]), scale)
@@ -117,14 +118,6 @@ def _telling_plane(planes: Array, is_bad: Array) -> int:
     """Of a volume or several channels, the first plane with a fault, or else the one with the most in it."""
     faulty = is_bad[planes].any(axis=(1, 2))
     return int(faulty.argmax() if faulty.any() else np.count_nonzero(planes, axis=(1, 2)).argmax())
-
-
-def _on_slopes(plane: Array) -> Array:
-    """The pixels whose value lies between those of their left and right neighbours."""
-    left, middle, right = plane[:, :-2], plane[:, 1:-1], plane[:, 2:]
-    found = np.zeros(plane.shape, bool)
-    found[:, 1:-1] = ((left < middle) & (middle < right)) | ((left > middle) & (middle > right))
-    return found
 
 
 def _zoom(plane: Array, colors: Array, marked: Array) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from labelcheck.model.samples import AppliedRule, Dataset
 from labelcheck.phrases import listing, plural
-from labelcheck.report.summary import pairing_text, passed_over_texts
+from labelcheck.report.summary import pairing_text
 from labelcheck.report.text import Style, heading
 
 _MOST_ITEMS = 12
@@ -15,12 +15,17 @@ def layout_lines(dataset: Dataset, style: Style) -> Iterator[str]:
     yield heading(dataset, plural(len(dataset.samples), "sample"), style)
     incomplete = [sample.id for sample in dataset.samples if sample.missing]
     lacking = f"{plural(len(incomplete), 'sample')} with a file missing: {listing(incomplete, 3)}"
+    passed_over = [
+        f"{plural(each.files, 'file')} in {each.pattern}: {each.why}" + (f" [{row}]" if row else "")
+        for each in dataset.passed_over
+        if (row := dataset.rows.get(each.pattern)) or not each.is_guess
+    ]
     sections: dict[str, Sequence[str | list[str]]] = {
         "Checked": [*map(pairing_text, dataset.pairings), *[lacking] * bool(incomplete)],
         "Rules in use": [_rule(rule) for rule in dataset.renames if rule.is_used],
         "Runners-up": [_rule(rule) for rule in dataset.renames if not rule.is_used],
         "Split files": dataset.split_files,
-        "Passed over": passed_over_texts(dataset),
+        "Passed over": passed_over,
         "Not checked": [item.message for item in dataset.unchecked],
     }
     for title, items in sections.items():

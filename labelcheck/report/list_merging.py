@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from labelcheck.features import RULES
 from labelcheck.files import textfile
 from labelcheck.files.paths import is_url, slashed
 from labelcheck.files.quarantine import ListedReason, ListedSample, StoredList, as_list
 from labelcheck.judge.coverage import Coverage
-from labelcheck.judge.registry import RULES
 from labelcheck.report.list_document import JsonDict, list_document
 from labelcheck.report.result import Report
 

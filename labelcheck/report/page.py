@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from labelcheck import phrases
-from labelcheck.judge.rules import RULES
+from labelcheck.features import RULES
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.findings import SEVERITIES
 from labelcheck.report import summary

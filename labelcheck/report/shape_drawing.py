@@ -4,6 +4,7 @@ import math
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import groupby
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,6 +22,7 @@ from labelcheck.model.shape_format import ShapeFormat
 from labelcheck.model.shapes import Shape
 from labelcheck.phrases import listing
 from labelcheck.report import layers
+from labelcheck.shapes.raster import fill, paths_of
 
 Color = tuple[int, ...]
 Point = tuple[float, float]
@@ -58,14 +60,16 @@ class DrawShapes(FileJob, frozen=True):
             size = (math.ceil(max([1, *filter(math.isfinite, values)]) * 1.05),) * 2
         scale = self.side / max(size)
         frame = max(1, round(size[1] * scale)), max(1, round(size[0] * scale))
-        areas, marks = Image.new("RGBA", frame), Image.new("RGBA", frame)
         marked = [shape.member for shape in shapes if shape.member in self.bad]
-        for shape in sorted(shapes, key=lambda shape: shape.member in self.bad)[-_MOST_SHAPES:]:
-            is_bad = shape.member in self.bad
-            color = layers.ALARM if is_bad else _color(shape.label)
-            if shape.runs and sum(shape.runs) == math.prod(size):
-                areas.paste((*color, 255), mask=_mask(shape.runs, size, frame))
-            _outline(ImageDraw.Draw(areas), ImageDraw.Draw(marks), shape, scale, frame, color, is_bad=is_bad)
+        shown = sorted(shapes, key=lambda shape: shape.member in self.bad)[-_MOST_SHAPES:]
+        colors = [layers.ALARM if shape.member in self.bad else _color(shape.label) for shape in shown]
+        places = {id(shape): place for place, shape in enumerate(shown, 1)}
+        canvas, marks = np.zeros(frame[::-1], np.uint16), Image.new("RGBA", frame)
+        for _, group in groupby(shown, key=lambda shape: shape.member in self.bad):
+            fill(canvas, group, size, lambda shape: places[id(shape)])
+        areas = Image.fromarray(np.array([(0, 0, 0, 0), *((*color, 255) for color in colors)], np.uint8)[canvas])
+        for shape, color in zip(shown, colors, strict=True):
+            _outline(ImageDraw.Draw(marks), shape, scale, frame, color, is_bad=shape.member in self.bad)
         if move := self.move:
             areas, marks = (Image.fromarray(moved(np.asarray(layer), move)).resize(frame) for layer in (areas, marks))
         drawing = layers.stacked(photo and photo.resize(frame), areas, marks)
@@ -81,6 +85,7 @@ def _photo(job: DrawShapes, budget: Budget) -> Image.Image | None:
         return None
     try:
         with open_file(job.photo.path) as file, Image.open(file) as photo:
+            budget.admit_for_drawing(photo.size[::-1], layers.MOST_PIXELS)
             budget.admit(photo.size[::-1])
             return ((job.turns and ImageOps.exif_transpose(photo)) or photo).convert("RGB")
     except (Refusal, OSError, SyntaxError, ValueError, Image.DecompressionBombError):
@@ -92,17 +97,7 @@ def _color(label: int | str) -> Color:
     return layers.class_color(1 + (abs(label) if isinstance(label, int) else zlib.crc32(label.encode())))
 
 
-def _mask(runs: Sequence[int], size: tuple[int, ...], frame: tuple[int, int]) -> Image.Image:
-    """Only the pixels that are shown are looked up, so the mask is never expanded."""
-    rows, columns = (
-        ((np.arange(n) + 0.5) * full / n).astype(np.int64) for n, full in zip(frame[::-1], size, strict=True)
-    )
-    is_inside = np.searchsorted(np.cumsum(runs), rows[:, None] + columns * size[0], side="right") % 2
-    return Image.fromarray((is_inside * 255).astype(np.uint8))
-
-
 def _outline(
-    brush: ImageDraw.ImageDraw,
     pen: ImageDraw.ImageDraw,
     shape: Shape,
     scale: float,
@@ -116,13 +111,11 @@ def _outline(
         pairs = (pair for pair in zip(values[::2], values[1::2], strict=False) if math.isfinite(sum(pair)))
         return [(min(max(x * scale, 0), frame[0] - 1), min(max(y * scale, 0), frame[1] - 1)) for x, y in pairs]
 
-    paths = [_rim(part) if shape.kind == "circle" else part for part in shape.parts]
+    paths = paths_of(shape)
     if box := shape.box:
         paths.append((*box[:2], box[2], box[1], *box[2:], box[0], box[3]))
     outlines = list(filter(None, map(placed, paths)))
-    for index, points in enumerate(outlines):
-        if shape.kind in ("polygon", "circle") and len(points) > 2 and index < len(shape.parts):
-            brush.polygon(points, fill=color)
+    for points in outlines:
         if shape.kind == "point":
             for point in points:
                 pen.circle(point, 3, fill=color)
@@ -132,9 +125,3 @@ def _outline(
         corners = np.concatenate(outlines)
         if np.ptp(corners, axis=0).max() < _SMALL:
             pen.circle(tuple(corners.mean(axis=0)), _SMALL, outline=color, width=3)
-
-
-def _rim(circle: Sequence[float]) -> list[float]:
-    (x, y), radius = circle[:2], math.dist(circle[:2], circle[2:4])
-    turns = (step * math.tau / 48 for step in range(48))
-    return [value for turn in turns for value in (x + radius * math.cos(turn), y + radius * math.sin(turn))]

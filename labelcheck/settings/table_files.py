@@ -160,6 +160,9 @@ def _require_id_first(body: list[TableRow], source: str) -> None:
             )
 
 
+IGNORED_NAME = "__ignore__"
+
+
 def parse_class_names(data: bytes, name: str) -> dict[int, str]:
     """The names in a colour table, in rows of id and name, or in a plain list. Comments and blank lines are skipped."""
     rows = rows_of(data, name)
@@ -177,4 +180,4 @@ def parse_class_names(data: bytes, name: str) -> dict[int, str]:
     lines = [line.strip(" \t\r\n\ufeff") for line in textfile.raw_lines(textfile.decode(data, name))]
     names = [" ".join(cells) for _, cells in rows] if name.lower().endswith(".json") else lines
     # A lone `#` is a class, as in OCR. labelme lists the ignored class first, as id -1.
-    return dict(enumerate(each for each in names if each and not re.fullmatch("#.+|__ignore__", each)))
+    return dict(enumerate(each for each in names if each and not re.fullmatch(f"#.+|{IGNORED_NAME}", each)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 VOID = 255
 REFUSED = -999
@@ -135,3 +136,27 @@ MAPS = {
         Table("coco-stuff", {value: i for i, value in enumerate(_coco_used)} | dict.fromkeys(_COCO_UNUSED, REFUSED)),
     )
 }
+
+
+class RawIds(NamedTuple):
+    """A dataset that is published with other ids than it is trained on."""
+
+    cause: str
+    dataset: str
+    classes: int
+    last: int
+    """The highest raw id."""
+    landmark: int
+    """A raw id that nearly every label holds."""
+    last_blank: int
+    """Its test labels hold only void ids, up to this one."""
+    maps: tuple[str, str]
+    """The usual map, and the one for a variant that has one more id."""
+    converter: str
+
+
+RAW_IDS = (
+    RawIds("cityscapes-label-ids", "Cityscapes", 19, 33, 7, 3, ("cityscapes", "gta5"), "createTrainIdLabelImgs"),
+)
+LAST_IS_VOID = {max(table.names) for table in COLORS.values() if table.names[max(table.names)] == "void"}
+"""The numbers of classes for which a published table has its void right after them."""

@@ -63,17 +63,23 @@ class JsonObject:
             raise Refusal(MALFORMED, "it holds no JSON object") from None
         except RecursionError:
             raise Refusal(MALFORMED, "it is nested too deeply: the limit is some hundreds of levels") from None
-        except (msgspec.DecodeError, ValueError) as error:
-            raise Refusal(MALFORMED, self._syntax_error(str(error))) from None
+        except (msgspec.DecodeError, ValueError):
+            raise Refusal(MALFORMED, self._syntax_error()) from None
 
-    def _syntax_error(self, said: str) -> str:
+    def _syntax_error(self) -> str:
         if not self.data.strip():
             return "the file is empty"
         if self.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             return "it is UTF-16 text; save it as UTF-8"
-        if found := re.search(r"malformed: (.*) \(byte (\d+)\)", said):
-            return f"not valid JSON at byte {int(found[2]):,}, on line {self.line(int(found[2])):,}: {found[1]}"
-        return f"the JSON is cut short at byte {len(self.data):,}" if "truncated" in said else "not valid JSON"
+        try:
+            json.loads(self._strict.decode("latin-1"), object_pairs_hook=lambda _: None)  # It keeps nothing.
+        except json.JSONDecodeError as error:
+            if self._strict[-64:].rstrip().endswith(b"}") and error.pos < len(self._strict.rstrip()):
+                return f"not valid JSON at byte {error.pos:,}, on line {self.line(error.pos):,}: {error.msg}"
+            return f"the JSON is cut short at byte {len(self.data):,}"
+        except (ValueError, RecursionError):
+            pass
+        return "not valid JSON"
 
     def __contains__(self, key: str) -> bool:
         return key in self._fields

@@ -20,7 +20,7 @@ from labelcheck.find.tokens import split_of
 from labelcheck.formats.table import stem_of
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import UNSUPPORTED, Annotations, Entry, Facts
-from labelcheck.model.findings import Diagnosis
+from labelcheck.model.findings import Told
 from labelcheck.model.samples import Missing, Sample
 from labelcheck.model.shapes import Fault
 from labelcheck.phrases import listing, plural
@@ -46,7 +46,8 @@ class FileOfMany(AnnotationFormat):
 
     def _is_worth_reading(self, store: Store, path: str, *, is_among_few: bool) -> bool:
         if isinstance(head := text_head(store, path), bytes) and head.strip() and not head.startswith(b"\xff\xfe"):
-            return self.fits(head)
+            is_cut = len(head) == store.state(path)[0] and not head.rstrip().endswith((b"}", b"]", b">"))
+            return self.fits(head) or (is_cut and is_among_few and bool(self.usual_name.search(path)))
         return (is_among_few and bool(self.usual_name.search(path))) or store.state(path)[0] > MOST_LIST_BYTES
 
     def find(self, search: Search, candidates: Sequence[str], recognised: Sequence[str]) -> Draft | None:
@@ -169,9 +170,7 @@ def _report_lost(draft: Draft, lost: dict[str, list[str]], search: Search) -> No
     first = next(iter(lost.values()))[0]
     if namesakes := search.images.by_stem.get(stem_of(first)):
         message = f"the images have been renamed: {first} is listed, and {next(iter(namesakes.values()))[0]} is here"
-        dataset.causes.append(
-            Diagnosis("images-renamed", message, "Correct the names in the annotation file.", [], 0, 0)
-        )
+        dataset.causes.append(("images-renamed", Told(message)))
         return
     near = (
         []
@@ -180,15 +179,8 @@ def _report_lost(draft: Draft, lost: dict[str, list[str]], search: Search) -> No
     )
     draft.outside = sorted({folder for folder in near if folder})
     places = [os.path.relpath(folder, root).replace(os.sep, "/") for folder in draft.outside]
-    is_cure = places and not draft.pairs and not search.target.settings.images
-    advice = "Name their folder with --images, or scan a folder that holds both. --exclude a file that you do not use."
-    dataset.causes.append(
-        Diagnosis(
-            "images-elsewhere",
-            f"the images of {listing(list(lost), 2)} are somewhere else",
-            f"They are in {listing(places, 3)}." if is_cure else advice,
-            [word for place in places for word in ("--images", escape(place))] if is_cure else [],
-            0,
-            0,
-        )
-    )
+    told = Told(f"the images of {listing(list(lost), 2)} are somewhere else")
+    if places and not draft.pairs and not search.target.settings.images:
+        flags = tuple(word for place in places for word in ("--images", escape(place)))
+        told = Told(told.message, f"They are in {listing(places, 3)}.", flags)
+    dataset.causes.append(("images-elsewhere", told))

@@ -13,7 +13,7 @@ from labelcheck.find.roles import kin_key
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats.table import stem_of
-from labelcheck.model.findings import Diagnosis
+from labelcheck.model.findings import Told
 from labelcheck.model.samples import Dataset
 from labelcheck.phrases import plural
 from labelcheck.shapes.protocol import add_images_alone
@@ -83,8 +83,7 @@ def _account_for_unnamed(draft: Draft, paths: Sequence[str]) -> None:
     if misplaced:
         _doubt(draft, misplaced, "picture", "with the names of missing images", "move them to the others")
         message = f"{plural(len(misplaced), 'missing image')} may be in another folder: {pattern_of(misplaced)}"
-        advice = "If these are the same photos, move them to the folder of the other images."
-        dataset.causes.append(Diagnosis("images-misplaced", message, advice, [], 0, 0))
+        dataset.causes.append(("images-misplaced", Told(message)))
     if rest := sorted({*paths} - {*misplaced}):
         broken = _broken_files(dataset)
         remedy = f"{broken[0]} may name them, so mend that file first" if broken else _EXCLUDE

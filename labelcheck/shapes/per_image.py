@@ -114,6 +114,10 @@ class FilePerImage(AnnotationFormat):
         return draft
 
 
+def _differ_in_case(one: str, other: str) -> bool:
+    return one != other and one.lower() == other.lower()
+
+
 def _is_second_choice(folder: str) -> bool:
     return not words.DEMOTING.isdisjoint(words_in(folder))
 
@@ -131,6 +135,8 @@ class _Finder:
         if 2 * repeated > len(partners) and not (target.named or target.settings.labels):
             self._draft.other_labels |= dict.fromkeys(partners, self._format.name)
             return
+        # A label that names its image may be called anything, unless a config pins how the dataset was.
+        is_spelling_binding = target.settings.encoding or not self._format.names_its_image
         for path, images in partners.items():
             if images and images[0] in self.owners:
                 self.owners[images[0]].labels += (Ref(path),)
@@ -138,6 +144,8 @@ class _Finder:
             sample = Sample(tuple(map(Ref, images)), (Ref(path),))
             if images and not path.endswith(self._format.extension):
                 sample.missing = (Missing("label", f"that ends in .{self._format.extension}, in lower case"),)
+            elif images and is_spelling_binding and _differ_in_case(stem_of(path), stem_of(images[0])):
+                sample.missing = (Missing("label", f"in its own letter case: the label is {name_of(path)}"),)
             self.owners.update(dict.fromkeys(images, sample))
             self._lone += [] if images else [sample]
             self._draft.dataset.samples.append(sample)

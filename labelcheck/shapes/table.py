@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from labelcheck.files.stores import Store
 from labelcheck.formats.table import split_extension
 from labelcheck.shapes.coco.format import Coco
+from labelcheck.shapes.cvat import Cvat
 from labelcheck.shapes.labelme import Labelme
 from labelcheck.shapes.protocol import AnnotationFormat
 from labelcheck.shapes.voc import Voc
 from labelcheck.shapes.yolo.format import Yolo
 
-ANNOTATION_FORMATS: tuple[AnnotationFormat, ...] = (Yolo(), Coco(), Voc(), Labelme())
+ANNOTATION_FORMATS: tuple[AnnotationFormat, ...] = (Yolo(), Coco(), Cvat(), Voc(), Labelme())
 """In the order in which they are preferred, where a dataset has been exported several times."""
 FORMAT_NAMES = ", ".join(each.name for each in ANNOTATION_FORMATS[:-1]) + f" or {ANNOTATION_FORMATS[-1].name}"
 

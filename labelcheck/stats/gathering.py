@@ -12,7 +12,8 @@ from labelcheck.find.table import discover
 from labelcheck.measure.measurer import Measurer
 from labelcheck.measure.moments import Average
 from labelcheck.model.samples import Sample
-from labelcheck.pipeline import Progress, no_progress, settings_for, target_of
+from labelcheck.passes import Progress, no_progress
+from labelcheck.pipeline import settings_for, target_of
 from labelcheck.stats.pixels import PixelTotals
 from labelcheck.stats.weights import ClassTotals
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from make import FOUR, photo, stripes
-from shape_sets import coco_document, labelme_text, voc_text
+from shape_sets import coco_document, cvat_text, labelme_text, voc_text
 
 # No stem is part of another, or of a word in a report.
 SPLITS = {"train": ("tp11", "tp12", "tp13", "tp14", "tp15"), "val": ("tp21", "tp22", "tp23")}
@@ -86,6 +86,14 @@ def coco():
         yield File("annotations", f"annotations/{split}.json", text, split, (f"images/{split}", *stems))
 
 
+def cvat():
+    for seed, stem, split in SAMPLES:
+        yield File("image", f"images/{split}/{stem}.jpg", photo(seed), split, (stem, f"{split}.xml"))
+    for split, stems in SPLITS.items():
+        text = cvat_text([f"{split}/{stem}.jpg" for stem in stems])
+        yield File("annotations", f"annotations/{split}.xml", text, split, (f"images/{split}", *stems))
+
+
 def _yolo_pairs():
     row = "{} 0.5125 0.4875 0.25{} 0.4000\n"
     return _pairs("images/{split}/{stem}.jpg", "labels/{split}/{stem}.txt", lambda seed, _: row.format(seed % 2, seed))
@@ -126,6 +134,7 @@ KINDS = {
     "two_columns": Kind(two_columns, FOUR),
     "color_masks": Kind(color_masks, ("--classes", 4, "--colors", "label_colors.txt")),
     "coco": Kind(coco),
+    "cvat": Kind(cvat),
     "yolo_yaml": Kind(yolo_yaml),
     "yolo_classes": Kind(yolo_classes),
     "voc_boxes": Kind(voc_boxes),

@@ -5,10 +5,15 @@ import pytest
 from make import found
 from scenes import deep_scan, scenes
 
-from labelcheck.judge.diagnose.misplacement import misplacements
+from labelcheck.files.stores import Store
+from labelcheck.judge.diagnose.misplacement import labels_flipped
 from labelcheck.judge.misfits import misfits_in, strays_in, unchecked_fits
+from labelcheck.judge.verdicts import Judge
+from labelcheck.model.facts import Facts
 from labelcheck.model.fits import Attempt, Fit, Move, Owner
+from labelcheck.model.samples import Dataset
 from labelcheck.model.sketches import Comparisons
+from labelcheck.settings.options import Settings
 
 
 def of_rule(report, rule):
@@ -85,9 +90,12 @@ def test_no_fit_at_all_points_to_the_pairing():
 def test_the_cause_counts_the_labels_that_could_not_be_told():
     mirrored = Fit(1, (Attempt("turn", Move("mirror"), 12),), outline=300)
     found = compared([mirrored] * 4 + [Fit(1)] * 7)
-    ((cause, seen, _),) = misplacements(found, misfits_in(found))
-    assert cause == "labels-flipped" and "4 of the 4" in seen and "7" in seen
-    assert "along the x axis" in next(misplacements(found, misfits_in(found), is_volume=True))[1]
+    judge = Judge(Dataset(Store("/"), []), Settings())
+    judge.survey.comparisons, judge.fired["label-misfit"] = found, 4
+    seen = labels_flipped(judge).message
+    assert "4 of the 4" in seen and "7" in seen
+    judge.survey.images = [(Facts(shape=(3, 4, 5)),)]
+    assert "along the x axis" in labels_flipped(judge).message
 
 
 @pytest.mark.parametrize("wrong", [0, 1])

@@ -11,8 +11,7 @@ from make import dotted, encoded, photo, put, scan, stripes
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.new_folder import UNFINISHED
 from labelcheck.hook.review import review
-from labelcheck.judge.registry import whole_dataset
-from labelcheck.judge.rules import RULES
+from labelcheck.judge.registry import RULES, whole_dataset
 
 COUNT = 60
 PER_SAMPLE = {rule.name for rule in RULES.values()} - {rule.name for rule, _ in whole_dataset.checks}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from labelcheck.judge.rules import RULES
+from labelcheck.features import RULES
 
 CASES = {}
 for _path in sorted(Path(__file__).parent.glob("cases_*.py")):

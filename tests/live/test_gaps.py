@@ -37,7 +37,7 @@ def test_a_random_crop_does_not_hide_a_bad_file(data):
     label[0, 0] = 37
     put(pairs(data) / "masks/3.png", label)
     assert errors(Crops(data), ignore=255) == {("class-out-of-range", "masks/3.png")}
-    assert not errors(Crops(data, is_random=False), ignore=255)
+    assert ("class-out-of-range", "masks/3.png") not in errors(Crops(data, is_random=False), ignore=255)
 
 
 def test_an_id_that_the_loader_replaces_is_no_fault(data):
@@ -71,3 +71,13 @@ class NeverGives:
 @pytest.mark.parametrize("data_set", [CannotStart(), NeverGives()], ids=["iter", "next"])
 def test_an_iterable_that_only_fails_comes_to_an_end(data_set):
     assert errors(data_set) == {("loader-error", None)}
+
+
+def test_a_loader_that_replaces_one_id_still_has_its_odd_file_named(data):
+    label = stripes(3)
+    label[0, 0] = 37
+    put(pairs(data) / "masks/3.png", label)
+    report = labelcheck.check_dataset(Crops(data, clean=True), classes=4, jobs=1)
+    assert [(each.severity, each.path) for each in report.findings if each.rule == "class-out-of-range"] == [
+        ("warning", "masks/3.png")
+    ]

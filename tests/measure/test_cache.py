@@ -115,6 +115,7 @@ def test_failing_file_locks_leave_the_cache_in_place(settled, monkeypatch, caplo
     class WithoutLocks(sqlite3.Connection):
         def execute(self, *_):
             error = sqlite3.OperationalError("disk I/O error")
+            error.sqlite_errorname = "SQLITE_IOERR_LOCK"
             raise error
 
     with monkeypatch.context() as patch:

@@ -6,7 +6,7 @@ import pytest
 from make import found, put, scan
 from PIL import Image
 
-from labelcheck.measure.texture import find_seams
+from labelcheck.measure.seams import find_seams
 
 SIZES = [(150, 110), (410, 330)]
 

@@ -73,8 +73,11 @@ def test_a_stretched_photo_is_left_out(data):
 
 
 def test_clipping_keeps_all_that_is_inside(data):
-    assert fix(coco(data, annotation(segmentation=[[40, 10, 80, 10, 40, 30]], bbox=[40, 10, 40, 20]))).returncode == 0
-    assert [each["area"] for each in copied_annotations() if each["bbox"][0] == 40] == [pytest.approx(300)]
+    assert (
+        fix(coco(data, annotation(segmentation=[[44, 10, 64, 10, 44, 30]], bbox=[44, 10, 20, 20], area=200))).returncode
+        == 0
+    )
+    assert [each["area"] for each in copied_annotations() if each["bbox"][0] == 44] == [pytest.approx(192)]
 
 
 def test_the_annotation_id_zero_is_replaced(data):

@@ -3,7 +3,7 @@ import tomllib
 from make import FOUR, dotted, found, pairs, photo, put, run, scan, stripes
 
 from labelcheck import LabelcheckError
-from labelcheck.judge.rules import RULES
+from labelcheck.features import RULES
 from labelcheck.settings.layers import resolve
 
 

@@ -34,6 +34,7 @@ def account(draft: Draft, pairs: Pairs) -> None:
         root = draft.dataset.root
         flags = _flags_that_check(reason.role, paths, rivals, pairs, root) if reason.role and reason.rule else ()
         flags_for |= {own.rule: flags for own in map(pairs.passed_over.get, paths) if own}
+        draft.dataset.rows[pattern_of(paths)] = pairs.rows.get(paths[0], "")
         if reason.is_guess:
             remedy = "" if flags else ". Name data with --images or --labels, and --exclude the rest"
             message = f"{plural(len(paths), 'file')} in {pattern_of(paths)}: {reason.why}{remedy}"
@@ -95,7 +96,7 @@ def _folders(paths: Iterable[str]) -> set[str]:
 
 
 def _applied(decision: Decision, flags: tuple[str, ...] | None) -> AppliedRule:
-    candidate, example, matches, fate, source = decision
+    candidate, example, matches, fate, source, row = decision
     is_used = not isinstance(fate, Reason)
     outcome = fate.why if isinstance(fate, Reason) else f"more {fate}s of the same samples" if fate else "the best rule"
     return AppliedRule(
@@ -103,7 +104,7 @@ def _applied(decision: Decision, flags: tuple[str, ...] | None) -> AppliedRule:
         matches,
         (example.image, example.labels[0]),
         {} if source else {term: round(points, 2) + 0.0 for term, points in candidate.terms.items()},
-        f"given by {source}" if source else outcome,
+        f"given by {source}" if source else f"{outcome} [{row}]",
         is_used,
         () if is_used else flags or ("--pair", str(candidate.rule)),
     )

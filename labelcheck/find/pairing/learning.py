@@ -3,19 +3,18 @@
 A later rule either finds new pairs, or brings further files to the pairs that exist.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from labelcheck.files.paths import folder_of
 from labelcheck.find import words
 from labelcheck.find.pairing import further_sets
 from labelcheck.find.pairing.candidates import candidates
+from labelcheck.find.pairing.evidence import NewPairs
+from labelcheck.find.pairing.fates import ARE_PAIRS, decide
 from labelcheck.find.pairing.pairs import FEW, Decision, Pairs, Side
-from labelcheck.find.pairing.patterns import ANY
 from labelcheck.find.pairing.renames import Match, Rename
-from labelcheck.find.pairing.scoring import Candidate, label_points
-from labelcheck.find.tokens import Tree, singular
+from labelcheck.find.pairing.scoring import Candidate
+from labelcheck.find.tokens import Tree
 
 _ROUNDS = 10
 _MOST_GLANCED = 60
@@ -101,54 +100,12 @@ def _decide(pairs: Pairs, candidate: Candidate, found: Sequence[Match]) -> None:
             further += matches
     if len(further) > len(new) and not pairs.edges and candidate.rule.label_words & words.SIDE_MAPS:
         new, further = [], list(found)  # What is no label for most images is none for the rest.
-    if new and _are_pairs(pairs, candidate, new):
+    row, are_pairs = decide(ARE_PAIRS, NewPairs(pairs, candidate, new)) if new else ("", False)
+    if are_pairs:
         rule = candidate.rule
         pairs.take(new, rule)
         pairs.sides += [Side(rule.image, "image", rule), Side(rule.label, "label", rule)]
-        pairs.decisions.append(Decision(candidate, new[0], len(new)))
+        pairs.decisions.append(Decision(candidate, new[0], len(new), row=row))
     elif len(new) >= FEW and candidate.objection and not pairs.samples:
         pairs.refused.append(candidate)
     further_sets.settle(pairs, candidate, further)
-
-
-def _are_pairs(pairs: Pairs, candidate: Candidate, matches: Sequence[Match]) -> bool:
-    rule, label = candidate.rule, pairs.names(matches[0])[1]
-    if candidate.objection or not _is_one_family(pairs, candidate, matches) or _is_chance(pairs, rule, matches):
-        return False
-    if not pairs.samples or candidate.is_given[1]:
-        return True
-    if candidate.may_hold_no_picture or candidate.takes_photos_for_labels:
-        return False
-    # Beside real pairs, `test/7.png` with `test/7_out.png` is none, and neither is `ROI.jpg` with `ROI.bmp`.
-    if candidate.names_say_label:
-        return label_points(rule.label_words) >= 0
-    return len(matches) >= FEW and label_points(singular(label.tokens)) >= 0
-
-
-def _is_one_family(pairs: Pairs, candidate: Candidate, matches: Sequence[Match]) -> bool:
-    """Masks in several folders belong together only as `masks/liver/7.png` and `masks/lung/7.png` do."""
-    if candidate.is_given[1] or not candidate.rule.label.is_loose:
-        return True
-    if all(len({folder_of(path) for path in match.labels}) == 1 for match in matches):
-        return True
-    whole = re.sub(r"[^/]+/(?=[^/]+$)", "", matches[0].labels[0])
-    if whole != matches[0].image and whole in pairs.tree.names:  # `masks/7.png` holds them all in one.
-        return False
-    parts = candidate.rule.label.tokens
-    above = singular(token for part in parts[: [ANY in part for part in parts].index(True)] for token in part)
-    return not above.isdisjoint(words.LABEL) and all(look.is_two_toned for look in candidate.label_looks)
-
-
-def _is_chance(pairs: Pairs, rule: Rename, matches: Sequence[Match]) -> bool:
-    """Whether the names agree by accident, as those of any two orphans do in part."""
-    image, label = pairs.names(matches[0])
-    winner = pairs.winner_for(image.path, "image")
-    if winner and winner.label.key_of(label) is not None:
-        # Such as `bear/7` with `boat/7`. Or one `7_mask.png` among plain names, which is not where a loader looks.
-        is_odd_one = len(matches) == 1 and sum(n.path in pairs.by_label for n in pairs.tree.folders[label.folder]) > FEW
-        if is_odd_one or (rule.image.is_narrower(winner.image) and rule.label.is_narrower(winner.label)):
-            return True
-    if len(matches) >= FEW or not (rule.image.unknown and (rule.label.unknown or rule.label.is_loose)):
-        return False
-    # A rule that spells out both names of a pair or two must at least leave few such labels over.
-    return 2 * len(matches) < pairs.tree.count_kin([label])

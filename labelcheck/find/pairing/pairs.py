@@ -53,6 +53,8 @@ class Decision(NamedTuple):
     """Of the files that the rule brought to existing samples. None where it made samples."""
     source: str = ""
     """Where the rule stands, if it is no guess."""
+    row: str = ""
+    """The row of `fates.py` that decided."""
 
 
 @dataclass
@@ -72,6 +74,8 @@ class Pairs:
         self.by_label: dict[str, Group] = {}
         self.passed_over: dict[str, Reason | None] = {}
         """None for a second file in one place, which its sample names."""
+        self.rows: dict[str, str] = {}
+        """The row of `fates.py` that gave a leftover file its fate."""
         self.sides: list[Side] = []
         self.decisions: list[Decision] = []
         self.refused: list[Candidate] = []

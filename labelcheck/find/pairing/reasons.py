@@ -25,7 +25,7 @@ UNPAIRED = Reason("no partner was found", is_guess=True)
 PREDICTIONS = Reason("predictions or previews")
 COLOR_PREVIEWS = Reason("colour previews of the labels")
 INSTANCE_MAPS = Reason("instance maps beside the class maps")
-RAW_IDS = Reason("raw ids beside the train ids")
+RAW_BESIDE_TRAIN_IDS = Reason("raw ids beside the train ids")
 NOT_ASKED_FOR = Reason("not among --images and --labels")
 
 
@@ -40,4 +40,4 @@ def by_product(own: frozenset[str], checked: frozenset[str], looks: Sequence[Loo
     marks = words.INSTANCE - words.OBJECTS if is_binary and "class" not in checked else words.INSTANCE
     if own & marks and not checked & words.INSTANCE:
         return INSTANCE_MAPS
-    return RAW_IDS if "labelid" in own and "trainid" in checked else None
+    return RAW_BESIDE_TRAIN_IDS if "labelid" in own and "trainid" in checked else None

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Sequence
 from labelcheck.find import words
 from labelcheck.find.lone_files import may_lack_labels
 from labelcheck.find.pairing import reasons
+from labelcheck.find.pairing.evidence import BesidePairs, WithoutPairs, without_role_words
+from labelcheck.find.pairing.fates import LEFTOVERS, decide
 from labelcheck.find.pairing.pairs import FEW, Group, Pairs, Side
 from labelcheck.find.pairing.reasons import Reason
-from labelcheck.find.pairing.scoring import label_points
-from labelcheck.find.tokens import Name, Tree, singular, words_in, words_of
+from labelcheck.find.tokens import Name, Tree, singular, words_in
 from labelcheck.model.facts import Flatness
 from labelcheck.model.samples import Missing, Role
 from labelcheck.sampling import spread
@@ -28,9 +29,15 @@ def settle_unpaired(pairs: Pairs, root_name: str) -> list[Group]:
     for name in rest:
         shapes[name.shape].append(name)
     sets = sorted(shapes.values(), key=len, reverse=True)
-    fates = _beside_pairs(pairs, sets) if pairs.samples else _without_pairs(pairs, sets, root_name)
-    for members, fate in zip(sets, fates, strict=True):
+    if pairs.samples:
+        fates = [
+            decide(LEFTOVERS, BesidePairs(pairs, *each)) for each in zip(sets, _flatness(pairs, sets), strict=True)
+        ]
+    else:
+        fates = _without_pairs(pairs, sets, root_name)
+    for members, (row, fate) in zip(sets, fates, strict=True):
         for name in members:
+            pairs.rows[name.path] = row
             own = pairs.given[name.path][0] if name.path in pairs.given else fate
             if isinstance(own, Reason) or not pairs.may_be(name.path, own):
                 pairs.passed_over[name.path] = own if isinstance(own, Reason) else reasons.NOT_ASKED_FOR
@@ -57,7 +64,7 @@ def _orphans(pairs: Pairs, names: Sequence[Name]) -> tuple[list[Group], list[Nam
                 break
         else:
             rest.append(name)
-    leftovers = set(map(_without_role_words, rest))
+    leftovers = set(map(without_role_words, rest))
     cases: dict[object, Group] = {}
     for side, found in fitting.items():
         if isinstance(side.fate, Reason):
@@ -69,13 +76,9 @@ def _orphans(pairs: Pairs, names: Sequence[Name]) -> tuple[list[Group], list[Nam
             if case in cases and side.pattern != side.winner.image:
                 cases[case].images += (name.path,)
             else:
-                why = siblings.why(name, side, lone, has_namesake=_without_role_words(name) in leftovers)
+                why = siblings.why(name, side, lone, has_namesake=without_role_words(name) in leftovers)
                 cases[name if case in cases else case] = _lone(name.path, side.fate, why)
     return list(cases.values()), rest
-
-
-def _without_role_words(name: Name) -> tuple[str, ...]:
-    return tuple(token for token in name.tokens if words.SINGULAR.get(token) not in words.ROLE)
 
 
 def _folder_and_split(name: Name, tree: Tree) -> tuple[object, object]:
@@ -142,59 +145,21 @@ def _flatness(pairs: Pairs, sets: Sequence[Sequence[Name]]) -> list[Flatness | N
     return [statistics.median_low(found) if found else None for found in seen] + [None] * len(sets[_MOST_GLANCED:])
 
 
-def _beside_pairs(pairs: Pairs, sets: Sequence[Sequence[Name]]) -> Iterable[Role | Reason]:
-    for members, flatness in zip(sets, _flatness(pairs, sets), strict=True):
-        found = words_of(members)
-        is_placed = found & (words.IMAGE - {"data"} | words.FOLDER_SPLITS.keys() | words.UNLABELLED)
-        is_other = found & (words.LABEL.keys() | words.DEMOTING) or members[0].format in ("MATLAB", "NumPy")
-        if len(pairs.told) == 2 or ("label" in pairs.told and not found.isdisjoint(words.LABEL)):
-            yield reasons.NOT_ASKED_FOR
-        elif found & words.PREDICTION:
-            yield reasons.PREDICTIONS
-        elif is_placed and not is_other and flatness != Flatness.FLAT:
-            yield "image"
-        else:
-            yield reasons.UNPAIRED
-
-
-def _without_pairs(pairs: Pairs, sets: Sequence[Sequence[Name]], root_name: str) -> list[Role | Reason]:
-    """Labels alone, images alone, or both under unrelated names."""
+def _without_pairs(pairs: Pairs, sets: Sequence[Sequence[Name]], root_name: str) -> list[tuple[str, Role | Reason]]:
+    """The sets whose words speak most for labels come first, and the others are held against them."""
     is_label_folder = any(word in words.LABEL for word in words_in(root_name)[-1:])
-    fates: list[Role | Reason] = []
-    for members, flatness in zip(sets, _flatness(pairs, sets), strict=True):
-        found = words_of(members)
-        role = _role_by_name(members[0], found) or ("label" if is_label_folder or flatness != Flatness.PHOTO else None)
-        fates.append(reasons.PREDICTIONS if found & words.PREDICTION and role != "label" else role or "image")
-    sizes = Counter(fate for members, fate in zip(sets, fates, strict=True) for _ in members)
-    if 10 * sizes["image"] < sizes["label"]:  # One logo beside a folder of labels is no set of images.
-        fates = [reasons.UNPAIRED if fate == "image" else fate for fate in fates]
-
-    checked: dict[tuple[str, ...], frozenset[str]] = {}
-    ranks = [-label_points(words_of(members), edges=pairs.edges) for members in sets]
-    for index in sorted((i for i, fate in enumerate(fates) if fate == "label"), key=ranks.__getitem__):
-        found = words_of(sets[index]) & words.ROLE
-        keys = [tuple([t for t in name.tokens if words.SINGULAR.get(t) not in words.ROLE]) for name in sets[index]]
-        better = [checked[key] for key in keys if checked.get(key, found) != found]
-        if checked and found & words.PREDICTION:
-            fates[index] = reasons.PREDICTIONS
-        elif 2 * len(better) > len(keys):
-            fates[index] = reasons.by_product(found, better[0], []) or reasons.RIVAL_LABELS
-        elif checked and ranks[index] > 0 and found & (words.OUTPUT | words.MODALITY):
-            fates[index] = reasons.UNPAIRED
-        else:
-            checked |= dict.fromkeys(keys, found)
-    return fates
-
-
-def _role_by_name(name: Name, found: frozenset[str]) -> Role | None:
-    """The innermost folder that names a role decides, and else the file's name."""
-    for part in [*reversed(name.folder.split("/")), name.stem]:
-        own = singular(part.split()) & found
-        if own & (words.LABEL.keys() | words.INSTANCE):
-            return "label"
-        if own & words.IMAGE - {"data"} and part != name.stem:
-            return "image"
-    return None
+    better: dict[tuple[str, ...], frozenset[str]] = {}
+    lone = [
+        WithoutPairs(pairs, *each, is_label_folder, better) for each in zip(sets, _flatness(pairs, sets), strict=True)
+    ]
+    sizes = Counter(each.role for each in lone if not each.are_predictions for _ in each.members)
+    fates = {}
+    for each in sorted(lone, key=lambda each: -each.points):
+        each.are_images_rare = 10 * sizes["image"] < sizes["label"]
+        fates[id(each)] = _, fate = decide(LEFTOVERS, each)
+        if fate == "label":
+            better.update(dict.fromkeys(each.keys, each.words & words.ROLE))
+    return [fates[id(each)] for each in lone]
 
 
 def mark_incomplete(pairs: Pairs) -> None:

@@ -113,7 +113,9 @@ def found_lists(paths: Sequence[str], store: Store, resolver: Resolver, ledger: 
         cause = f"{counts} name no file here, the first on line {absent[0].line}"
         names_some = len(absent) < len(file.rows)
         # A benchmark's test images are often a download of their own.
-        if _can_only_be_a_list(file.name) and (names_some or (file.folder in homes and file.split != "test")):
+        if _can_only_be_a_list(file.name) and (
+            names_some or (file.folder in homes and file.split not in (None, "test"))
+        ):
             message = f"{cause}. To have each one named, pass it as --split-file. If it is out of use, --exclude it"
             ledger.blame(file.name, Fault("missing-image", message, line=absent[0].line, is_absence=not names_some))
         elif names_some or (_must_be_a_list(file.name) and (absent[0].paths or _is_plainly_named(file.name))):
@@ -138,6 +140,12 @@ def _can_only_be_a_list(path: str) -> bool:
     return _must_be_a_list(path) and bool(is_plain) and not is_output
 
 
+def _is_cut(file: ListFile) -> bool:
+    """Whether its last line has no end, and fewer paths than each of the others."""
+    *others, last = [len(row.paths) for row in file.rows] or [0]
+    return not file.text.endswith(("\n", "\r")) and last < min(others, default=0)
+
+
 def _read_list(path: str, store: Store, ledger: Ledger, *, is_declared: bool = False) -> ListFile | None:
     is_named, is_document = is_declared or _is_named_as_list(path), is_yaml(path) or split_extension(path)[1] == "json"
     if (is_document or not is_named) and store.state(path)[0] > MOST_LIST_BYTES:
@@ -154,6 +162,8 @@ def _read_list(path: str, store: Store, ledger: Ledger, *, is_declared: bool = F
         elif is_declared or _must_be_a_list(path):
             ledger.not_checked("split-file", f"a split file was not used: {error}")
         return None
+    if (is_declared or _can_only_be_a_list(path)) and _is_cut(file):
+        ledger.blame(path, Fault("corrupt-file", "it ends in the middle of a line", line=file.rows[-1].line))
     if file.rows:
         return file if is_named or _proves_itself(file) else None
     if _must_be_a_list(path) and is_document and names_pictures(file.text) and not kind_by_content(path, data):

@@ -1,11 +1,13 @@
 """The causes that lie in how labels are read. Each function proposes cures where its evidence holds."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 
 from labelcheck.files.paths import name_of
 from labelcheck.judge.diagnose import numbering
 from labelcheck.judge.diagnose.census import Census
 from labelcheck.judge.diagnose.cure import Cure, inline_table
+from labelcheck.judge.diagnose.registry import cause
 from labelcheck.judge.diagnose.trials import Trial
 from labelcheck.settings.tables import COLORS, Table
 
@@ -19,46 +21,75 @@ def proposals(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iter
     yield from _readers(trial)
     yield from _colors(trial, color_tables)
     if not trial.settings.has_ids:
-        yield from _scales(trial)
+        yield from _unscaled(trial)
+        yield from _already_scaled(trial)
     elif trial.settings.classes and not are_drawn_in_greys(trial):
         yield from numbering.proposals(trial, trial.settings.classes)
 
 
 def _readers(trial: Trial) -> Iterator[Cure]:
-    reader = trial.settings.reader or "pillow"
-    gives_colors = reader not in ("pillow", "to-tensor")
-    if reader == "to-tensor" and trial.is_common(trial.rules["non-integer-class"]):
-        yield Cure(
-            "label-scaled",
-            {"reader": "pillow"},
-            "ToTensor() divides the class ids by 255",
-            "Read labels with torch.as_tensor(np.array(Image.open(path))).long(), and keep ToTensor() for images.",
-        )
-    elif trial.settings.has_ids and gives_colors and trial.is_common(trial.traits["palette"]):
+    """The first that fits."""
+    return islice(
+        chain(*(find(trial) for find in (_label_scaled, _palette_as_gray, _gray_as_palette, _gray_as_rgb))), 1
+    )
+
+
+@cause("label-scaled")
+def _label_scaled(trial: Trial) -> Iterator[Cure]:
+    """Class ids go through ToTensor(), which divides them by 255.
+
+    Convert masks with torch.from_numpy(np.array(mask)).long(), and scan with --reader pillow.
+    """
+    if trial.settings.reader == "to-tensor" and trial.is_common(trial.rules["non-integer-class"]):
+        advice = "Read labels with torch.as_tensor(np.array(Image.open(path))).long(), and keep ToTensor() for images."
+        yield Cure("label-scaled", {"reader": "pillow"}, "ToTensor() divides the class ids by 255", advice)
+
+
+@cause("palette-as-gray")
+def _palette_as_gray(trial: Trial) -> Iterator[Cure]:
+    """Palette files are read for their colours, or their brightness, and not for their ids.
+
+    Read them with np.array(Image.open(path)), and scan with --reader pillow.
+    """
+    reader = trial.settings.reader
+    gives_colors = reader not in (None, "pillow", "to-tensor")
+    if trial.settings.has_ids and gives_colors and trial.is_common(trial.traits["palette"]):
         yield Cure(
             "palette-as-gray",
             {"reader": "pillow"},
             f"these are palette files, and {reader} gives their colours, not their ids (in VOC, 1 becomes 38)",
             "Read labels with np.array(Image.open(path)), with no convert() and no OpenCV.",
         )
-    elif reader == "pillow" and trial.is_common(trial.traits["palette"]) and are_drawn_in_greys(trial):
+
+
+@cause("gray-as-palette")
+def _gray_as_palette(trial: Trial) -> Iterator[Cure]:
+    """Grey masks were saved with palettes, each in another order.
+
+    Convert them to grey in your loader, and scan with --reader pillow-gray.
+    """
+    gives_indices = trial.settings.reader in (None, "pillow")
+    if gives_indices and trial.is_common(trial.traits["palette"]) and are_drawn_in_greys(trial):
+        message = "these grey pictures were saved with a palette, whose indices are no ids"
         yield Cure(
-            "gray-as-palette",
-            {"reader": "pillow-gray"},
-            "these grey pictures were saved with a palette, whose indices are no ids",
-            'Read them with Image.open(path).convert("L").',
+            "gray-as-palette", {"reader": "pillow-gray"}, message, 'Read them with Image.open(path).convert("L").'
         )
-    elif trial.settings.has_ids and trial.is_common(trial.traits["wide-color"]):
+
+
+@cause("gray-as-rgb")
+def _gray_as_rgb(trial: Trial) -> Iterator[Cure]:
+    """The labels repeat each id in three channels.
+
+    Convert them to grey in your loader, and scan with --reader pillow-gray.
+    """
+    if trial.settings.has_ids and trial.is_common(trial.traits["wide-color"]):
         return  # A grey reader would keep only their top 8 bits.
-    elif not trial.settings.colors and trial.rules["multi-channel"] and trial.is_common(trial.traits["gray-as-rgb"]):
-        is_opencv = reader.startswith("opencv")
+    if not trial.settings.colors and trial.rules["multi-channel"] and trial.is_common(trial.traits["gray-as-rgb"]):
+        is_opencv = (trial.settings.reader or "").startswith("opencv")
         call = "cv2.imread(path, 0)" if is_opencv else 'Image.open(path).convert("L")'
-        yield Cure(
-            "gray-as-rgb",
-            {"reader": "opencv-gray" if is_opencv else "pillow-gray"},
-            "the labels repeat each value in three channels",
-            f"Read them with {call}.",
-        )
+        reader = "opencv-gray" if is_opencv else "pillow-gray"
+        message = "the labels repeat each value in three channels"
+        yield Cure("gray-as-rgb", {"reader": reader}, message, f"Read them with {call}.")
 
 
 def are_drawn_in_greys(trial: Trial) -> bool:
@@ -85,7 +116,12 @@ def _painted(census: Census) -> list[int]:
     return [color for color in census.drawn if color in census.common or is_own(color)]
 
 
+@cause("color-labels")
 def _colors(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iterator[Cure]:
+    """The classes are colours: of a known table, of one beside the data, or few enough to number.
+
+    Turn colours into ids in your loader, and scan with --colors.
+    """
     settings, census = trial.settings, trial.colors
     colored = trial.traits["colored"]
     # One table reads palette files too, so a few colour files among them are no strays.
@@ -124,7 +160,12 @@ def _colors(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iterat
         yield Cure("color-labels", {"colors": table, **more}, message, f"{advice} The order of these ids is arbitrary.")
 
 
-def _scales(trial: Trial) -> Iterator[Cure]:
+@cause("unscaled-mask")
+def _unscaled(trial: Trial) -> Iterator[Cure]:
+    """The targets run up to 255 or 65535, and the loss needs 0 to 1.
+
+    Divide them in your loader, and scan with that --scale.
+    """
     if trial.is_most(trial.rules["value-out-of-range"]):
         top = 65535 if trial.is_most(trial.traits["wide"]) else 255
         yield Cure(
@@ -133,6 +174,14 @@ def _scales(trial: Trial) -> Iterator[Cure]:
             f"the masks run up to {top}, and the loss needs 0 to 1",
             f"Divide them by {top} in your loader.",
         )
+
+
+@cause("already-scaled")
+def _already_scaled(trial: Trial) -> Iterator[Cure]:
+    """The targets hold only 0 and 1, and are divided by 255 all the same.
+
+    Take the division out of your loader, and scan with --scale 1.
+    """
     faint = trial.rules["faint-mask"]
     if trial.is_common(faint) and faint >= 0.9 * (trial.labels - trial.rules["empty-mask"]):
         yield Cure(

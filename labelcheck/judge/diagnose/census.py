@@ -102,13 +102,22 @@ class Census:
         for rank, (before, value) in enumerate(pairwise([-1, *ids]), 1):
             if value in VOID_MARKERS and before != value - 1:
                 break
-            is_common = value in self.common
-            is_near = top == before and value - before <= 3 * (before + 1) / max(1, rank - 1) + (before + 1) / 10
-            # A small part of a dataset with many classes has wide gaps, but it starts with low ids.
-            goes_on = top == before and rank > 4 and value <= 3 * before and (is_common or self.has_rare_classes)
-            if goes_on or (is_common and value <= _LOW_IDS) or (5 * rank > value and (is_near or is_common)):
+            if self._is_class_id(value, rank, before if top == before else None):
                 top = value
         return top
+
+    def _is_class_id(self, value: int, rank: int, before: int | None) -> bool:
+        """`rank` counts the drawn values from 1. `before` is the one before it, if that is a class id."""
+        is_common, is_dense = value in self.common, 5 * rank > value
+        if is_common and (value <= _LOW_IDS or is_dense):
+            return True
+        if before is None:
+            return False
+        usual_gap = (before + 1) / max(1, rank - 1)
+        is_near = value - before <= 3 * usual_gap + (before + 1) / 10
+        # A small part of a dataset with many classes has wide gaps, but it starts with low ids.
+        continues_a_sparse_series = rank > 4 and value <= 3 * before and (is_common or self.has_rare_classes)
+        return (is_dense and is_near) or continues_a_sparse_series
 
     @cached_property
     def regular(self) -> list[int]:

@@ -20,6 +20,8 @@ _MOST_LOST = 0.25
 """Of what is labelled, for values that nothing marks as void."""
 _MOST_VOID = 0.6
 _MOST_MERGED = 0.02
+_LEAST_VARIED = 2 / 3
+"""Of the labels in which the loss saw several values, this share must keep them."""
 
 
 @dataclass(frozen=True)
@@ -97,11 +99,13 @@ def _harms(cure: Cure, before: Trial, after: Trial) -> bool:
     # Class ids have no holes, so a speck between them cannot be refused.
     between = range(max(ids.top or 0, len(ids.regular)))
     legalised = [v for v in strays if before.refuses(v) and not after.refuses(fate[v]) and v not in between]
+    # Where the background itself becomes void, a label of one object is left with one value, and rightly so.
+    blanks_labels = after.varied < _LEAST_VARIED * before.varied and ids.background not in voids
     return (
         ids.share([value for value in lost if value not in voids]) > _MOST_LOST
         or (ids.share(regions) > _MOST_VOID and not cure.is_known)
         or (after.ids.merged - ids.merged > _MOST_MERGED * _labelled_pixels(before))
-        or 3 * after.varied < 2 * before.varied * (ids.background not in voids)
+        or blanks_labels
         or (bool(legalised) and not cure.is_known and new.task == "segmentation")
     )
 

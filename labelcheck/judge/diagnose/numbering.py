@@ -6,13 +6,15 @@ from typing import Any
 
 from labelcheck import phrases
 from labelcheck.judge.diagnose.cure import Cure, inline_table
+from labelcheck.judge.diagnose.registry import cause, declare_cause
 from labelcheck.judge.diagnose.trials import Trial
 from labelcheck.model.loader import VOID_MARKERS
-from labelcheck.settings.tables import CAMVID_NAMES, MAPS, VOC_NAMES, VOID, voc_color
+from labelcheck.settings.tables import LAST_IS_VOID, MAPS, RAW_IDS, VOC_NAMES, VOID, RawIds, voc_color
 
 _MOST_LEVELS = 32
 _LEAST_STEP = 5
 _MANY_OBJECTS = 8
+_FEW_MORE_CLASSES = 5
 _FEWEST_COUNTED, _MOST_NESTED = 12, 4
 
 
@@ -22,7 +24,7 @@ def proposals(trial: Trial, classes: int) -> Iterator[Cure]:
     if settings.map and (trial.is_mapped_twice or trial.is_common(trial.rules["class-out-of-range"])):
         yield from _mapped_twice(trial, classes)
     is_raw = not (settings.map or settings.reduce_zero_label or settings.colors)
-    finders = (_cityscapes, _objects, _voc_greys, _soft, _binary) if is_raw else ()
+    finders = (_raw_ids, _objects, _voc_greys, _soft, _binary) if is_raw else ()
     named = [cure for find in finders for cure in find(trial, classes)]
     yield from named
     yield from _void(trial, classes)
@@ -39,32 +41,47 @@ def levels(trial: Trial) -> list[int]:
     return [value for value in ids.regular if value not in ids.voids and value not in ignored]
 
 
+@cause("mapped-twice")
 def _mapped_twice(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The labels hold final ids, and a map or reduce-zero-label is applied to them again.
+
+    Take that step out of your loader, and scan with --map none.
+    """
     message = f"the labels hold ids within 0..{classes - 1} already, so they are mapped twice"
     yield Cure("mapped-twice", {"map": None}, message, "Take the map out of your loader.", is_guess=True)
 
 
-def holds_raw_cityscapes_ids(trial: Trial) -> bool:
-    """Against 19 classes, or 20 with the void as one."""
-    ids = trial.ids
-    high = [value for value in ids.drawn if 20 < value <= 34]
-    beyond = [value for value in ids.regular if value > 34 and value != VOID]
+def holds_raw_ids(raw: RawIds, trial: Trial) -> bool:
+    """Against the dataset's classes, or one more with the void as a class."""
+    ids, first = trial.ids, raw.classes + 2
+    high = [value for value in ids.drawn if first <= value <= raw.last + 1]
+    beyond = [value for value in ids.regular if value > raw.last + 1 and value != VOID]
     top = max(high, default=0)
-    is_just_past = top < 26 and len(high) == top - 20  # As with a few more classes than declared.
-    is_like = 7 in ids.drawn and len(high) > 1 and not is_just_past and not beyond
-    return is_like and trial.settings.classes in (19, 20) and trial.is_common(trial.rules["class-out-of-range"])
+    is_just_past = top < first + _FEW_MORE_CLASSES and high == list(range(first, top + 1))
+    is_like = raw.landmark in ids.drawn and len(high) > 1 and not is_just_past and not beyond
+    is_for_it = trial.settings.classes in (raw.classes, raw.classes + 1)
+    return is_like and is_for_it and trial.is_common(trial.rules["class-out-of-range"])
 
 
-def _cityscapes(trial: Trial, classes: int) -> Iterator[Cure]:
-    if holds_raw_cityscapes_ids(trial) and trial.is_most(trial.rules["class-out-of-range"]):
-        ignore = {} if VOID in trial.settings.ignored else {"ignore": (*trial.settings.ignore, VOID)}
-        yield Cure(
-            "cityscapes-label-ids",
-            {"map": MAPS["gta5" if 34 in trial.ids.common else "cityscapes"], **ignore},
-            "these are raw Cityscapes label ids (0..33), not train ids (0..18)",
-            f"Map them in your loader{', with ignore_index=255 in the loss' * bool(ignore)}.",
-            is_known=True,
-        )
+for _raw in RAW_IDS:
+    declare_cause(
+        _raw.cause,
+        f"The labels hold the raw ids of {_raw.dataset}, up to {_raw.last}, and the model has {_raw.classes} classes."
+        f"\n\nMap them in your loader, and scan with --map {_raw.maps[0]} --ignore {VOID}.",
+    )
+
+
+def _raw_ids(trial: Trial, classes: int) -> Iterator[Cure]:
+    for raw in RAW_IDS:
+        if holds_raw_ids(raw, trial) and trial.is_most(trial.rules["class-out-of-range"]):
+            ignore = {} if VOID in trial.settings.ignored else {"ignore": (*trial.settings.ignore, VOID)}
+            yield Cure(
+                raw.cause,
+                {"map": MAPS[raw.maps[raw.last + 1 in trial.ids.common]], **ignore},
+                f"these are raw {raw.dataset} label ids (0..{raw.last}), not train ids (0..{raw.classes - 1})",
+                f"Map them in your loader{', with ignore_index=255 in the loss' * bool(ignore)}.",
+                is_known=True,
+            )
 
 
 def numbers_objects(trial: Trial) -> bool:
@@ -91,7 +108,12 @@ def objects_cure(trial: Trial, classes: int) -> Cure:
     return Cure("instance-ids", {"task": "instance"}, "the ids number objects, and are no classes", advice)
 
 
+@cause("instance-ids")
 def _objects(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The ids count the objects of each picture, and are no classes.
+
+    Scan with --task instance, or with --task edge for the segments of BSDS.
+    """
     # Where the ids fit a few more classes, the labels may just hold the common ones more often.
     if trial.invalid and numbers_objects(trial) and max(trial.ids.extents) > 2 * classes:
         yield objects_cure(trial, classes)
@@ -113,7 +135,12 @@ def voc_greys(trial: Trial) -> dict[int, int]:
     return {}
 
 
+@cause("colors-as-gray")
 def _voc_greys(trial: Trial, classes: int) -> Iterator[Cure]:
+    """VOC colours were saved as grey, so id 1 became 38.
+
+    Map the greys back in your loader, and scan with that --map.
+    """
     if trial.invalid and (ids := voc_greys(trial)):
         ignore = {"ignore": (*trial.settings.ignore, VOID)} if VOID in {*ids.values()} - trial.settings.ignored else {}
         doubt = " Ids 1 and 16 share a grey, as do 3 and 18, so export the labels again if you can." * (classes > 16)
@@ -140,14 +167,25 @@ def is_soft(trial: Trial) -> bool:
     return bool(greys) and are_seams and not ids.extents[white].is_thin
 
 
+@cause("soft-mask")
 def _soft(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The masks hold 0 and 255, with greys along the edges.
+
+    For one foreground, train with a binary loss and scan with --task binary. For several classes, export the labels
+    again as ids.
+    """
     if classes <= 2 and is_soft(trial) and not trial.is_common(trial.traits["jpeg"]):
         advice = "Divide them by 255 for a binary loss, or use mask > 127 to get two classes."
         message = f"the masks run from 0 to {max(trial.ids.extents)}, with soft edges"
         yield Cure("soft-mask", {"task": "binary"}, message, advice)
 
 
+@cause("binary-255")
 def _binary(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The masks hold 0 and 255, and the loss needs 0 and 1.
+
+    Map 255 to 1 in your loader, and scan with --map 255=1. To ignore 255 would leave nothing to learn.
+    """
     ids = trial.ids
     high = [value for value in ids.regular if value not in (0, 1)]
     if classes > 2 or not high or high[-1] not in (255, 65535):
@@ -179,7 +217,12 @@ def _ignoring(trial: Trial, values: list[int]) -> tuple[dict[str, Any], str]:
     return {"ignore": every}, advice
 
 
+@cause("unmapped-ignore")
 def _void(trial: Trial, classes: int) -> Iterator[Cure]:
+    """One value marks void pixels in many labels, and the loss is not told.
+
+    Pass it to the loss as ignore_index, and scan with --ignore.
+    """
     ids, invalid = trial.ids, trial.invalid
     values = [value for value in invalid if value in VOID_MARKERS and trial.is_many(ids.files(value))]
     is_complete = all(map(ids.files, range(classes)))
@@ -212,7 +255,12 @@ def encodings_doubt(trial: Trial) -> str:
     return f"These may be two encodings of the same classes: there are {one}, {other}, and none with both. "
 
 
+@cause("sparse-ids")
 def _sparse(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The labels use a few values with gaps, such as 0, 128 and 255.
+
+    Map them to 0, 1, 2 and so on in your loader, and scan with that --map.
+    """
     ids, values = trial.ids, levels(trial)
     others = [value for value in ids.drawn if value not in values and value not in trial.settings.ignored]
     if len(values) + len(others) == classes:  # The user's count takes in the rare values, or the marker.
@@ -235,7 +283,12 @@ def _sparse(trial: Trial, classes: int) -> Iterator[Cure]:
     )
 
 
+@cause("one-based-ids")
 def _one_based(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The ids run from 1 to N, for N classes.
+
+    Subtract one in your loader, and scan with --reduce-zero-label.
+    """
     if set(trial.invalid) - {VOID} == {classes} and trial.is_many(trial.ids.files(classes)):
         zero = ", and 0 may mean unlabelled" if trial.ids.files(0) else ""
         yield Cure(
@@ -247,7 +300,12 @@ def _one_based(trial: Trial, classes: int) -> Iterator[Cure]:
         )
 
 
+@cause("too-few-classes")
 def _too_few(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The ids reach the number of classes, or a little past it.
+
+    Give the model more outputs, and scan with that --classes. If the last id marks void, use --ignore.
+    """
     top = trial.ids.top or 0
     past = [value for value in trial.invalid if classes <= value <= top]
     is_spread = are_levels(trial) and not trial.settings.colors
@@ -267,5 +325,5 @@ def _too_few(trial: Trial, classes: int) -> Iterator[Cure]:
     changes, advice = _ignoring(trial, [top])
     void = Cure("too-few-classes", changes, f"id {top} marks void pixels, and is no class", advice, is_guess=True)
     # A void is what is left over in nearly every label. Only a published table makes that likelier than a class.
-    is_void = CAMVID_NAMES.get(top) == "void" and trial.ids.files(top) >= 0.9 * trial.labels
+    is_void = top in LAST_IS_VOID and trial.ids.files(top) >= 0.9 * trial.labels
     yield from (void, more) if is_void else (more, void)

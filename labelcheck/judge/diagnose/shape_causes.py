@@ -1,12 +1,10 @@
 """The one cause behind many findings about polygons and boxes. Nearly all are mended in the files, not by a flag."""
 
-from collections.abc import Iterator
-
+from labelcheck.judge.diagnose.registry import declare_cause, of_findings
 from labelcheck.judge.shape_census import ShapeCensus
 from labelcheck.judge.verdicts import Judge
-from labelcheck.model.findings import Diagnosis
+from labelcheck.model.findings import Told
 from labelcheck.phrases import plural
-from labelcheck.settings.commands import scan_command
 
 _MANY, _SHARE = 3, 0.1
 _BY_SIGN = {
@@ -49,39 +47,73 @@ _BY_SIGN = {
 }
 
 
-def shape_causes(judge: Judge) -> Iterator[Diagnosis]:
-    settings = judge.survey.settings
+def _by_sign(sign: str, judge: Judge) -> Told | None:
     census = judge.survey.tracker(ShapeCensus)
-    rules: dict[str, set[str]] = {}
-    for finding in judge.findings:
-        if finding.severity == "error" and finding.sample:
-            rules.setdefault(finding.sample, set()).add(finding.rule)
-    fired = {finding.rule for finding in judge.findings}
+    count = len(census.signs[sign])
+    # By chance, a few boxes that overshoot would also fit as corners.
+    is_chance = sign == "corner-boxes" and count < 4 * len(census.signs["overhang"])
+    is_many = count >= max(_MANY, _SHARE * census.labels)
+    return Told(_BY_SIGN[sign][0]) if judge.fired and is_many and not is_chance else None
 
-    for sign, (message, advice) in _BY_SIGN.items():
-        count = len(census.signs[sign])
-        # By chance, a few boxes that overshoot would also fit as corners.
-        is_chance = sign == "corner-boxes" and count < 4 * len(census.signs["overhang"])
-        if fired and count >= max(_MANY, _SHARE * census.labels) and not is_chance:
-            yield Diagnosis(sign, message, advice, [], 0, len(rules))
-    top = settings.classes
+
+for _sign, (_message, _advice) in _BY_SIGN.items():
+    declare_cause(_sign, f"{_message[0].upper()}{_message[1:]}.\n\n{_advice}")
+    of_findings.also(_sign)(lambda judge, sign=_sign: _by_sign(sign, judge))
+
+declare_cause(
+    "images-renamed",
+    """The images have another extension than the annotation file gives.
+
+    Correct the names in the annotation file.
+    """,
+)
+declare_cause(
+    "images-misplaced",
+    """Some missing images lie in another folder of the dataset, under the same names.
+
+    If these are the same photos, move them to the folder of the other images.
+    """,
+)
+declare_cause(
+    "images-elsewhere",
+    """The images of an annotation file are outside the scanned folder.
+
+    Name their folder with --images, or scan a folder that holds both. --exclude a file that you do not use.
+    """,
+)
+
+
+@of_findings.cause("ids-from-one")
+def ids_from_one(judge: Judge) -> Told | None:
+    """YOLO class ids start at 1.
+
+    Subtract 1 from the first number of each row.
+    """
+    census, top = judge.survey.tracker(ShapeCensus), judge.survey.settings.classes
     is_shifted = census.labels >= _MANY and census.classes and min(census.classes) >= 1 and max(census.classes) == top
-    if is_shifted and "class-out-of-range" in fired:
-        message = f"the class ids end at {top}, and none is 0, though YOLO counts from 0"
-        yield Diagnosis("ids-from-one", message, "Subtract 1 from the first number of each row.", [], 0, len(rules))
-    if (turned := census.signs["turned"]) and "size-mismatch" in fired:
-        yield _exif_rotation(judge, turned, census.signs["fits-this-reader"], rules)
+    if is_shifted and judge.fired["class-out-of-range"]:
+        return Told(f"the class ids end at {top}, and none is 0, though YOLO counts from 0")
+    return None
 
 
-def _exif_rotation(judge: Judge, turned: set[str], fitting: set[str], rules: dict[str, set[str]]) -> Diagnosis:
-    """The other reader is a cure only if no photo fits this one."""
-    settings, root = judge.survey.settings, judge.survey.dataset.root
+@of_findings.cause("exif-rotation")
+def exif_rotation(judge: Judge) -> Told | None:
+    """An EXIF tag swaps the width and the height of photos. `--image-reader` may cure it.
+
+    Turn the pixels of those photos as the labelling tool showed them, and drop the tag.
+    """
+    signs = judge.survey.tracker(ShapeCensus).signs
+    if not ((turned := signs["turned"]) and judge.fired["size-mismatch"]):
+        return None
     message = f"an EXIF tag turns {plural(len(turned), 'photo')}, which swaps the width and the height"
-    advice = "Turn the pixels of those photos as the labelling tool showed them, and drop the tag."
-    cured = sum(rules.get(sample) == {"size-mismatch"} for sample in turned)
-    if fitting or not cured:
-        return Diagnosis("exif-rotation", message, advice, [], 0, len(rules))
-    other = "pillow" if settings.image_library == "opencv" else "opencv"
-    advice = f"The labels fit if your loader reads the photos as {other} does. If not: {advice.lower()}"
-    command = scan_command(settings, root, {"image_reader": other})
-    return Diagnosis("exif-rotation", message, advice, ["--image-reader", other], cured, len(rules) - cured, command)
+    errors = [finding for finding in judge.findings if finding.severity == "error"]
+    cured = turned.intersection(each.sample for each in errors if each.rule == "size-mismatch")
+    cured -= {each.sample for each in errors if each.rule != "size-mismatch"}
+    if signs["fits-this-reader"] or not cured:  # The other reader is a cure only if no photo fits this one.
+        return Told(message)
+    other = "pillow" if judge.survey.settings.image_library == "opencv" else "opencv"
+    advice = (
+        f"The labels fit if your loader reads the photos as {other} does. If not: turn the pixels of those photos as "
+        "the labelling tool showed them, and drop the tag."
+    )
+    return Told(message, advice, ("--image-reader", other), len(cured))

@@ -12,7 +12,7 @@ from msgspec import structs
 from labelcheck.judge.constancy import Constancy
 from labelcheck.judge.diagnose.census import Census
 from labelcheck.judge.palettes import Palettes, color_clash
-from labelcheck.judge.rules import RULES
+from labelcheck.judge.registry import RULES
 from labelcheck.judge.rules.dataset import learns_nothing
 from labelcheck.judge.rules.labels import is_photo
 from labelcheck.judge.subjects import Bucket, Label, Readings
@@ -20,7 +20,7 @@ from labelcheck.judge.verdicts import Judge, label_hits
 from labelcheck.model.facts import Counts, Number
 from labelcheck.model.loader import is_gray
 from labelcheck.settings import Settings
-from labelcheck.settings.tables import Table
+from labelcheck.settings.tables import RAW_IDS, Table
 
 Rejudge = Callable[[Settings], Judge]
 """Measures the labels again, for settings with another reader."""
@@ -157,8 +157,9 @@ def _is_busy(label: Label) -> bool:
 
 def _classify(trial: Trial, label: Label, rules: list[str], weight: int, *, fails: bool) -> None:
     facts, stored = label.facts, label.reading.stored
-    # Cityscapes' test labels hold only the void ids up to 3, and are evidence of nothing.
-    is_blank = label.split == "test" and not fails and stored[-1] <= 3 and trial.settings.classes in (19, 20)
+    # A benchmark's test labels hold only void ids, and are evidence of nothing.
+    benchmarks = (raw for raw in RAW_IDS if trial.settings.classes in (raw.classes, raw.classes + 1))
+    is_blank = label.split == "test" and not fails and any(stored[-1] <= raw.last_blank for raw in benchmarks)
     trial.labels += weight * (not is_blank)
     trial.varied += weight * (len(label.reading.counted) > 1 and label.split != "test")
     for rule in rules:

@@ -37,6 +37,7 @@ class StrayFile(DatasetRule):
 
 
 declare_rule(
+    __name__,
     "split-file-entry",
     "error",
     """A line of a split file pairs files against the rule that all its other lines follow.

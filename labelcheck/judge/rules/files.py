@@ -10,6 +10,7 @@ from labelcheck.judge.subjects import Label, MeasuredFile
 from labelcheck.settings.nnunet_loader import SIMPLE_ITK
 
 declare_rule(
+    __name__,
     "corrupt-file",
     "error",
     """The file is damaged: Pillow or OpenCV fails on it, or returns spoilt pixels.
@@ -23,6 +24,7 @@ declare_rule(
     """,
 )
 declare_rule(
+    __name__,
     "not-fetched",
     "error",
     """A Git LFS or git-annex pointer, or a dangling link, stands where the file should be.
@@ -34,6 +36,7 @@ declare_rule(
     """,
 )
 declare_rule(
+    __name__,
     "unreadable-file",
     "error",
     """The file cannot be read: no permission, an I/O error, a decoder that crashed or timed out, or a valid file that
@@ -45,6 +48,7 @@ declare_rule(
     """,
 )
 declare_rule(
+    __name__,
     "too-large",
     "error",
     """The header declares more pixels than `--max-pixels`.

@@ -1,8 +1,10 @@
 """Rules about a running loader. `labelcheck.live` decides them, since they need more than a file's facts."""
 
+from labelcheck.judge.diagnose.registry import declare_cause
 from labelcheck.judge.registry import declare_rule
 
 declare_rule(
+    __name__,
     "loader-error",
     "error",
     """Your Dataset's `__getitem__`, or the collate step, raised an exception, crashed or hung.
@@ -15,6 +17,7 @@ declare_rule(
     "loader",
 )
 declare_rule(
+    __name__,
     "hidden-read-error",
     "warning",
     """An item tried to read a damaged or absent file, and still returned a target.
@@ -27,6 +30,7 @@ declare_rule(
     "loader",
 )
 declare_rule(
+    __name__,
     "altered-label",
     "error",
     """Your loader turns the ids of the label file into other valid ids.
@@ -39,6 +43,7 @@ declare_rule(
     "loader",
 )
 declare_rule(
+    __name__,
     "classless-pixels",
     "warning",
     """Your loader returns a one-hot target in which some pixels are 0 in every channel.
@@ -51,6 +56,7 @@ declare_rule(
     "loader",
 )
 declare_rule(
+    __name__,
     "target-dtype",
     "warning",
     """Your loader returns targets of a type that the loss refuses.
@@ -62,6 +68,7 @@ declare_rule(
     "loader",
 )
 declare_rule(
+    __name__,
     "target-shape",
     "warning",
     """Your loader returns class ids with an extra axis, such as 1 x H x W.
@@ -73,6 +80,7 @@ declare_rule(
     "loader",
 )
 declare_rule(
+    __name__,
     "untraced-label",
     "note",
     """Items opened no label file that labelcheck could read.
@@ -85,6 +93,7 @@ declare_rule(
     "loader",
 )
 declare_rule(
+    __name__,
     "own-generator",
     "note",
     """A transform keeps a random generator of its own, which the seeds of Python, NumPy and PyTorch do not reach.
@@ -95,4 +104,27 @@ declare_rule(
     Keep the generator in an attribute of the dataset or the transform, or use the global one.
     """,
     "loader",
+)
+
+
+declare_cause(
+    "fill-value",
+    """The loader pads or rotates the labels, and fills them with a value that the loss refuses.
+
+    Fill masks with the loss's ignore value.
+    """,
+)
+declare_cause(
+    "incomplete-map",
+    """The loader maps most stored ids, and lets some through.
+
+    Add each of them to the map, as a class or as the ignore value.
+    """,
+)
+declare_cause(
+    "divided-twice",
+    """The loader divides masks of 0 to 255 by 255 twice.
+
+    Divide only once. ToTensor() divides already.
+    """,
 )

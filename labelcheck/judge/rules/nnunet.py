@@ -15,6 +15,7 @@ def _reader(case: Case) -> str:
 
 
 declare_rule(
+    __name__,
     "invalid-description",
     "error",
     """nnU-Net's `dataset.json` lacks a key, has labels that nnU-Net refuses, or does not fit the files.

@@ -47,6 +47,7 @@ def missing_image(case: Case) -> Iterator[Hit]:
 
 
 declare_rule(
+    __name__,
     "unlisted-image",
     "note",
     """Images have no label, and no list or annotation file names them. `related` holds them all.

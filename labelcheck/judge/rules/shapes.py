@@ -11,6 +11,7 @@ from labelcheck.judge.offenders import valid_ids
 from labelcheck.judge.registry import Hit, declare_rule, each_sample
 from labelcheck.judge.subjects import Case
 from labelcheck.model.shapes import Fault
+from labelcheck.settings.table_files import IGNORED_NAME
 
 
 def hit_for(case: Case, ref: Ref, faults: Sequence[Fault]) -> Hit:
@@ -121,6 +122,7 @@ def duplicate_id(case: Case) -> list[Hit]:
 
 
 declare_rule(
+    __name__,
     "annotation-id-zero",
     "warning",
     """An annotation of a COCO file has the id 0.
@@ -179,7 +181,7 @@ def class_of_shape(case: Case) -> Iterator[Hit]:
 @each_sample.also("class-out-of-range")
 def name_of_shape(case: Case) -> Iterator[Hit]:
     """Only a warning, since nothing says that training reads the class list beside the labels."""
-    names = case.settings.names.values()
+    names = [*case.settings.names.values(), IGNORED_NAME] if case.settings.names else []
     for ref, shapes in case.shapes if names else ():
         faults = [
             Fault("", f"the class list has no '{use.label}'", use.member, use.line, "warning")

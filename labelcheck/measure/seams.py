@@ -2,6 +2,9 @@
 
 Along a row or a column, a sound label jumps from one region to the next. A smooth resize turns the jump from 2 to 8
 into a slope, such as 2, 4, 7, 8. So the borders are judged, and not the ids: 4 may be a true class elsewhere.
+
+A scan has only the file, and needs `find_seams`. A probe also has the file before the resize, so it can compare the
+weaker signs `step_ids` and `ramp_share`.
 """
 
 from collections import Counter
@@ -11,6 +14,7 @@ import numpy as np
 
 from labelcheck.formats.raster import Array
 from labelcheck.measure.counting import run_starts
+from labelcheck.model.facts import Number
 
 SEAM_SIGN = 0.13
 """The share of short, in-between runs from which `find_seams` is worth its cost."""
@@ -23,6 +27,8 @@ _CHANCE_SHARE = 0.1
 _CHANCE_SLOPES = 32
 """Thin objects make slopes too: up to this share of the borders, and this many more."""
 _PIXELS_AT_ONCE = 1 << 20
+_SHORT_RUN, _WIDE_GAP, _FEWEST_RAMPS = 2, 4, 16
+_FEWEST_STEPS = 8
 
 
 def find_seams(strips: Iterable[Array]) -> tuple[int, ...]:
@@ -68,3 +74,46 @@ def _spans(border: Array, ids: Array) -> Iterable[tuple[int, int]]:
     """The lowest and the highest id on each slope."""
     firsts = run_starts(border)
     return zip(np.minimum.reduceat(ids, firsts).tolist(), np.maximum.reduceat(ids, firsts).tolist(), strict=True)
+
+
+def _is_between(values: Array) -> Array:
+    """For each but the first and the last along the last axis: whether it lies strictly between its neighbours."""
+    left, middle, right = values[..., :-2], values[..., 1:-1], values[..., 2:]
+    found: Array = ((left < middle) & (middle < right)) | ((left > middle) & (middle > right))
+    return found
+
+
+def on_slopes(plane: Array) -> Array:
+    """The pixels that lie between their neighbours, across or down."""
+    found = np.zeros(plane.shape, bool)
+    found[:, 1:-1] = _is_between(plane)
+    found[1:-1] |= _is_between(plane.T).T
+    return found
+
+
+def step_ids(pixels: Array) -> frozenset[Number]:
+    """The ids that often lie in a thin line between a lower id and a higher one, as 1 between 0 and 2."""
+    if pixels.dtype.kind == "f" and not (np.isfinite(pixels).all() and (pixels == pixels.round()).all()):
+        return frozenset()
+    found: set[Number] = set()
+    for lines in (pixels, pixels.swapaxes(-1, -2)):
+        flat, width = lines.ravel(), lines.shape[-1]
+        values = flat[starts := run_starts(flat)]
+        is_in_one_row = (starts[1:-1] - 1) // width == starts[2:] // width
+        is_step = _is_between(values) & (np.diff(starts)[1:] <= _WIDEST_SLOPE) & is_in_one_row
+        ids, counts = np.unique(values[1:-1][is_step], return_counts=True)
+        every, runs = np.unique(values, return_counts=True)
+        found.update(ids[(counts >= _FEWEST_STEPS) & (3 * counts >= runs[np.searchsorted(every, ids)])].tolist())
+    return frozenset(found)
+
+
+def ramp_share(pixels: Array) -> float:
+    """Tells a smooth resize even where it makes no new value, because every class is in the file."""
+    flat = pixels.ravel()
+    starts = run_starts(flat)
+    values = np.nan_to_num(flat[starts].astype(np.float32), posinf=0, neginf=0)
+    is_short, is_between = np.diff(starts)[1:] <= _SHORT_RUN, _is_between(values)
+    is_wide = abs(values[2:] - values[:-2]) >= _WIDE_GAP
+    # Fine detail has short runs too, but as many of them are peaks as are steps.
+    ramps = int((is_short & is_between & is_wide).sum() - (is_short & ~is_between).sum())
+    return ramps / len(values) if ramps >= _FEWEST_RAMPS else 0
