@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from labelcheck.api import scan
     from labelcheck.errors import LabelcheckError
     from labelcheck.files.loading import Quarantine, load_quarantine
-    from labelcheck.guarding.criterion import guard
-    from labelcheck.live.checking import check_dataset, replay
+    from labelcheck.loader.checking import check_dataset, replay
+    from labelcheck.loader.guard.criterion import guard
     from labelcheck.model.findings import Diagnosis, Finding
     from labelcheck.report.result import Report
 
@@ -33,10 +33,10 @@ _HOMES = {
     "LabelcheckError": "errors",
     "Quarantine": "files.loading",
     "Report": "report.result",
-    "check_dataset": "live.checking",
-    "guard": "guarding.criterion",
+    "check_dataset": "loader.checking",
+    "guard": "loader.guard.criterion",
     "load_quarantine": "files.loading",
-    "replay": "live.checking",
+    "replay": "loader.checking",
     "scan": "api",
 }
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from labelcheck.discovery import discover
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.address import Ref
 from labelcheck.files.paths import PathLike, absolute, is_url
 from labelcheck.files.writing import check_target, write
-from labelcheck.find.table import discover
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.drawings import Drawing
 from labelcheck.model.samples import Dataset
@@ -80,7 +80,7 @@ def view_label(
     image: str | None = None,
 ) -> "LabelView":
     """Reads one label with every reader, and draws it over `image`. The picture, if any, is saved to `output`."""
-    from labelcheck.report.drawing import Draw
+    from labelcheck.drawing.labels import Draw
     from labelcheck.report.label_view import OWN_PICTURE, LabelView, with_legend
 
     if os.path.isdir(file) or is_url(file):

@@ -1,34 +1,34 @@
 """What plugs into a scan. Importing this module fills the registries of rules, causes and passes."""
 
-from labelcheck.judge.diagnose.registry import CAUSES
+from labelcheck.causes.registry import CAUSES
 from labelcheck.judge.registry import RULES, load_in_order
 
 # Findings and diagnoses are reported in this order, and a later module may add checks to an earlier one's rules.
 load_in_order(
     [
-        "labelcheck.judge.rules.files",
-        "labelcheck.judge.rules.labels",
-        "labelcheck.judge.rules.loaders",
-        "labelcheck.judge.rules.samples",
-        "labelcheck.judge.rules.shapes",
-        "labelcheck.judge.rules.dataset",
-        "labelcheck.judge.rules.names",
-        "labelcheck.judge.rules.targets",
-        "labelcheck.judge.rules.shape_frames",
-        "labelcheck.judge.rules.copies",
-        "labelcheck.judge.rules.fits",
-        "labelcheck.judge.rules.readers",
-        "labelcheck.judge.rules.nnunet",
-        "labelcheck.judge.rules.live",
-        "labelcheck.judge.diagnose.findings",
-        "labelcheck.judge.diagnose.misplacement",
-        "labelcheck.judge.diagnose.shape_causes",
-        "labelcheck.judge.diagnose.values",
-        "labelcheck.judge.diagnose.causes",
-        "labelcheck.judge.diagnose.numbering",
-        "labelcheck.judge.diagnose.diagnoses",
+        "labelcheck.rules.files",
+        "labelcheck.rules.labels",
+        "labelcheck.rules.loaders",
+        "labelcheck.rules.samples",
+        "labelcheck.shapes.rules",
+        "labelcheck.rules.dataset",
+        "labelcheck.rules.names",
+        "labelcheck.rules.targets",
+        "labelcheck.shapes.frame_rules",
+        "labelcheck.rules.copies",
+        "labelcheck.deep.rules",
+        "labelcheck.rules.readers",
+        "labelcheck.nnunet.rules",
+        "labelcheck.loader.rules",
+        "labelcheck.causes.findings",
+        "labelcheck.deep.causes",
+        "labelcheck.shapes.causes",
+        "labelcheck.causes.values",
+        "labelcheck.causes.reading",
+        "labelcheck.causes.numbering",
+        "labelcheck.causes.diagnoses",
         "labelcheck.deep.passes",
-        "labelcheck.measure.shape_conflicts",
+        "labelcheck.shapes.conflicts",
     ]
 )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from labelcheck.discovery import discover
 from labelcheck.errors import BadInput, LabelcheckError
 from labelcheck.files.paths import absolute, folder_of, stays_inside
 from labelcheck.files.writing import check_target, write
@@ -14,7 +15,6 @@ from labelcheck.find.pairing.pairs import Group
 from labelcheck.find.pairing.renames import Rename
 from labelcheck.find.roles import damage_of
 from labelcheck.find.source import Source
-from labelcheck.find.table import discover
 from labelcheck.find.target import Target
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import label_encoding

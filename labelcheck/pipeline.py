@@ -10,22 +10,21 @@ from itertools import islice
 from typing import Any
 
 from labelcheck import phrases
+from labelcheck.causes import suggestions
+from labelcheck.causes.diagnoses import diagnose
+from labelcheck.causes.trials import Trials
+from labelcheck.deep.misfits import unchecked_fits
+from labelcheck.discovery import discover
 from labelcheck.errors import LabelcheckError, MachineFault
 from labelcheck.features import RULES
 from labelcheck.files.address import Ref
 from labelcheck.files.paths import PathLike
 from labelcheck.find.class_files import color_tables
 from labelcheck.find.source import Source
-from labelcheck.find.table import discover
 from labelcheck.find.target import Target, locate
 from labelcheck.judge import baseline, grouping
 from labelcheck.judge.coverage import Coverage
-from labelcheck.judge.diagnose import suggestions
-from labelcheck.judge.diagnose.diagnoses import diagnose
-from labelcheck.judge.diagnose.trials import Trials
-from labelcheck.judge.misfits import unchecked_fits
 from labelcheck.judge.registry import place_of
-from labelcheck.judge.shape_census import ShapeCensus
 from labelcheck.judge.verdicts import Judge
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import ProblemCause, View
@@ -36,6 +35,7 @@ from labelcheck.report.result import Report
 from labelcheck.sampling import spread
 from labelcheck.settings import Settings
 from labelcheck.settings.class_names import names_after_loading
+from labelcheck.shapes.census import ShapeCensus
 
 _VOTERS = 48
 

@@ -13,10 +13,10 @@ from importlib.util import find_spec
 from itertools import cycle, islice
 from pathlib import Path
 
-from labelcheck.find.table import discover
+from labelcheck.discovery import discover
 from labelcheck.find.target import locate
 from labelcheck.measure.measurer import Measurer
-from labelcheck.measure.workers.pool import WORKER_ENVIRONMENT, usable_cores
+from labelcheck.workers.pool import WORKER_ENVIRONMENT, usable_cores
 
 ROUNDS = 3
 ENOUGH_SECONDS = 15

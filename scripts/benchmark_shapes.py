@@ -71,7 +71,7 @@ def make_yolo(root: Path, labels: int, *, boxes: bool = False) -> None:
 
 def with_labelcheck(root: Path) -> float:
     """A whole scan, but for the facts of the photos."""
-    from labelcheck.find.table import discover
+    from labelcheck.discovery import discover
     from labelcheck.measure.measurer import Measurer
     from labelcheck.model.facts import Facts
     from labelcheck.pipeline import check, target_of

@@ -21,8 +21,8 @@ from PIL import Image, ImageEnhance, ImageOps
 from labelcheck.api import find_layout
 from labelcheck.deep.near_copies import find_copies
 from labelcheck.deep.sketchbook import Sketchbook
-from labelcheck.measure.deep.sketching import sketch_photo
 from labelcheck.measure.measurer import Measurer
+from labelcheck.measure.sketches.sketching import sketch_photo
 from labelcheck.model.copies import groups_of
 from labelcheck.model.facts import Facts
 from labelcheck.settings import Settings

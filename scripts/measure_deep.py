@@ -17,12 +17,12 @@ from msgspec.structs import replace
 
 from labelcheck import pipeline
 from labelcheck.deep import label_fits
+from labelcheck.deep.misfits import misfits_in, untold_in
 from labelcheck.deep.sketchbook import Sketchbook
-from labelcheck.find.table import discover
+from labelcheck.discovery import discover
 from labelcheck.formats.raster import Array
-from labelcheck.judge.misfits import misfits_in, untold_in
-from labelcheck.measure.deep.sketching import pixels_of
 from labelcheck.measure.measurer import Measurer
+from labelcheck.measure.sketches.sketching import pixels_of
 from labelcheck.model.facts import Facts
 from labelcheck.model.sketches import SIDE, Comparisons, Sketch
 

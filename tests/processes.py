@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from unittest import mock
 
 from labelcheck import cli
-from labelcheck.measure.workers.pool import Pool, Worker
+from labelcheck.workers.pool import Pool, Worker
 
 COMMAND = [sys.executable, "-m", "labelcheck"]
 _READ_AT_START = ("PYTHON", "AWS_", "FSSPEC_", "DASK_", "OPENCV_", "LC_", "LANG", "TMPDIR")

@@ -106,7 +106,7 @@ def _root(
     Exit status: 0 no errors, 1 errors in the data, 2 the job could not be done, 130 interrupted.
     """
     if context.invoked_subcommand == "scan":
-        from labelcheck.measure.workers import pool
+        from labelcheck.workers import pool
 
         # Before scan's flags are parsed, since typer imports pydantic for that.
         context.with_resource(pool.early_worker())

@@ -87,8 +87,8 @@ def probe(
 
     Example: labelcheck probe train.py:train_set --classes 19 --ignore 255
     """
-    from labelcheck.live import probing
-    from labelcheck.live.commands import Call
+    from labelcheck.loader import probing
+    from labelcheck.loader.commands import Call
     from labelcheck.report.outputs import Outputs
 
     outputs = Outputs(quarantine, no_quarantine, html, keep_lists)

@@ -6,9 +6,9 @@ from itertools import tee, zip_longest
 
 from msgspec.structs import replace
 
+from labelcheck.deep.fitting import FitLabel
+from labelcheck.deep.owners import FindOwners
 from labelcheck.deep.sketchbook import Page, Sketchbook
-from labelcheck.measure.deep.fitting import FitLabel
-from labelcheck.measure.deep.owners import FindOwners
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import MOST_CHANNELS
 from labelcheck.model.fits import GOOD_FIT, POOR_FIT, Fit, LabelKey, Owner

@@ -5,10 +5,10 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from labelcheck.deep.copy_checks import ConfirmCopy
 from labelcheck.deep.sketchbook import Sketchbook
-from labelcheck.measure.deep.copies import ConfirmCopy
-from labelcheck.measure.deep.gists import FindLookalikes, TakeGists
 from labelcheck.measure.measurer import Measurer
+from labelcheck.measure.sketches.gists import FindLookalikes, TakeGists
 from labelcheck.model.copies import GIST_BYTES, Copy, groups_of
 
 _CANDIDATES = 3

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import groupby, islice, tee
 
+from labelcheck.deep.shape_sketches import SketchShapes
 from labelcheck.deep.sketchbook import Sketchbook
 from labelcheck.files.address import Ref
-from labelcheck.measure.deep.shape_sketches import SketchShapes
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.fits import LabelKey
 from labelcheck.model.samples import Dataset

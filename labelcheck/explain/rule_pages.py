@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Iterator
 
+from labelcheck.causes.registry import Cause
 from labelcheck.features import CAUSES, RULES
-from labelcheck.judge.diagnose.registry import Cause
 from labelcheck.judge.registry import Rule
 
 _INTRODUCTION = """\

@@ -9,12 +9,12 @@ from msgspec import structs
 from labelcheck.errors import BadInput
 from labelcheck.files.paths import folder_of, folders_above
 from labelcheck.find.draft import Draft
-from labelcheck.find.nnunet.description import read_description
 from labelcheck.find.roles import damage_of
 from labelcheck.find.target import Target
 from labelcheck.formats import stem_of
 from labelcheck.formats.table import is_yaml
 from labelcheck.model.samples import ClassList, Dataset
+from labelcheck.nnunet.description import read_description
 from labelcheck.settings.table_files import parse_class_names, parse_colors
 from labelcheck.settings.table_rows import rows_of
 from labelcheck.settings.tables import Table

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
+from labelcheck.discovery import discover
 from labelcheck.files.new_folder import refuse_unfinished
 from labelcheck.files.paths import folder_of, relative
 from labelcheck.files.stores import Store
@@ -15,7 +16,6 @@ from labelcheck.find.listing import files_of, listing_of
 from labelcheck.find.scope import Scope
 from labelcheck.find.source import FileSource
 from labelcheck.find.splits.split_files import likely_lists
-from labelcheck.find.table import discover
 from labelcheck.find.target import Target
 from labelcheck.formats.table import is_picture, split_extension
 from labelcheck.hook.changes import Change

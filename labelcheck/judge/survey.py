@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import replace
 
+from labelcheck.deep.misfits import Misfit, misfits_in
 from labelcheck.files.paths import folder_of
-from labelcheck.judge.misfits import Misfit, misfits_in
 from labelcheck.judge.subjects import SOFT, Bucket, Case, Label
 from labelcheck.model.facts import Counts, Facts
 from labelcheck.model.findings import ClassCount, split_order

@@ -27,7 +27,7 @@ def measure(ref: Ref, view: View, budget: Budget, *, sketch: bool = False) -> Fa
         opened = identify(file, ref, view, budget)
         if not sketch:
             return _plain_facts(opened, None)
-        from labelcheck.measure.deep.file_sketches import sketch_file  # It loads OpenCV, which takes its time.
+        from labelcheck.measure.sketches.file_sketches import sketch_file  # It loads OpenCV, which takes its time.
 
         kept: list[Array] = []
         facts = _plain_facts(opened, kept)

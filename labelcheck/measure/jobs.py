@@ -4,9 +4,9 @@ from msgspec import Struct
 
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.refusals import Budget
-from labelcheck.measure.workers.jobs import FileJob
 from labelcheck.model.facts import Facts, Problem, View
 from labelcheck.model.shape_format import ShapeFormat
+from labelcheck.workers.jobs import FileJob
 
 
 class Measure(FileJob, frozen=True):

@@ -17,11 +17,11 @@ from labelcheck.formats import UNREAD
 from labelcheck.formats.table import companions_of
 from labelcheck.measure.cache import Cache, CacheKey
 from labelcheck.measure.jobs import Measure
-from labelcheck.measure.workers.jobs import Failed, Job, answer_to
-from labelcheck.measure.workers.pool import Backend, Pool
 from labelcheck.model.facts import UNSUPPORTED, Facts, Problem, View
 from labelcheck.model.shape_format import ShapeFormat
 from labelcheck.settings import Settings
+from labelcheck.workers.jobs import Failed, Job, answer_to
+from labelcheck.workers.pool import Backend, Pool
 
 Request = tuple[str | Ref, View | ShapeFormat]
 Answer = TypeVar("Answer")
@@ -64,7 +64,7 @@ class Measurer:
         self.cached = self.measured = 0
         self._backend: Backend
         if settings.scheduler:
-            from labelcheck.measure.workers.cluster import Cluster
+            from labelcheck.workers.cluster import Cluster
 
             self._backend = Cluster(settings.scheduler, settings.timeout, settings.max_pixels)
         else:

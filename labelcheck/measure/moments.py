@@ -10,8 +10,8 @@ from labelcheck.formats.opening import open_file
 from labelcheck.formats.raster import Array, Raster, countable, in_strips
 from labelcheck.formats.reading import identify, open_raster
 from labelcheck.formats.refusals import Budget, Refusal
-from labelcheck.measure.workers.jobs import FileJob
 from labelcheck.model.moments import ImageMoments, Moments
+from labelcheck.workers.jobs import FileJob
 
 _NOT_RGB = ("CMYK", "YCbCr")
 _WITH_ALPHA = {"LA": 1, "RGBA": 3, "RGBX": 3}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from labelcheck import phrases
+from labelcheck.boxes3d.measure import FilterAnnotations
 from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 from labelcheck.files.address import Ref
@@ -22,7 +23,6 @@ from labelcheck.find.splits.split_files import likely_lists
 from labelcheck.find.tokens import words_in
 from labelcheck.find.words import ROLE
 from labelcheck.formats import PICKLES, split_extension
-from labelcheck.measure.annotation_files import FilterAnnotations
 from labelcheck.measure.measurer import Measurer
 from labelcheck.repair import entry_filtering
 from labelcheck.settings import Settings

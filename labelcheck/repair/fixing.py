@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from labelcheck import phrases
+from labelcheck.discovery import discover
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.new_folder import NewFolder, filling
 from labelcheck.files.paths import PathLike, absolute, from_here, joined, name_of, relative
@@ -15,7 +16,6 @@ from labelcheck.files.quarantine import DEFAULT_NAME
 from labelcheck.files.stores import Store
 from labelcheck.find.listing import files_of, walk
 from labelcheck.find.scope import Scope
-from labelcheck.find.table import discover
 from labelcheck.find.target import Target
 from labelcheck.formats.table import companions_of, is_picture
 from labelcheck.measure.measurer import Measurer

@@ -18,8 +18,8 @@ from labelcheck.files.quarantine import ListedSample, StoredList, read_list, sta
 from labelcheck.find import words
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import is_picture
+from labelcheck.nnunet.case_count import description_advice
 from labelcheck.repair import filtering, moving
-from labelcheck.repair.case_count import description_advice
 
 
 class Applied(NamedTuple):

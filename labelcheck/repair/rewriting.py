@@ -15,11 +15,11 @@ from labelcheck.formats.raster import Array
 from labelcheck.formats.reading import identify, open_raster
 from labelcheck.formats.refusals import Budget, Refusal
 from labelcheck.measure.pixel_fates import Seen, see_pixels
-from labelcheck.measure.workers.jobs import FileJob
 from labelcheck.model.facts import Facts, Number, Problem, View
 from labelcheck.model.flat_greys import flat_greys
 from labelcheck.model.loader import Fate, Loader, is_gray
 from labelcheck.repair.meanings import Steps
+from labelcheck.workers.jobs import FileJob
 
 _FAINT = 8
 """A value so many times below a threshold is no dark shade of its scale."""

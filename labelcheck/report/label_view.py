@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from labelcheck import phrases
+from labelcheck.drawing.damage import DrawDamaged
 from labelcheck.files.address import Ref
 from labelcheck.files.paths import absolute
 from labelcheck.files.writing import Kind
@@ -15,7 +16,6 @@ from labelcheck.measure.measurer import Measurer
 from labelcheck.model.drawings import Drawing
 from labelcheck.model.facts import Facts
 from labelcheck.model.loader import is_gray
-from labelcheck.report.damage import DrawDamaged
 from labelcheck.report.page_classes import share_text
 from labelcheck.report.pictures import Subject
 from labelcheck.report.result import Report

@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from labelcheck.drawing.damage import DrawDamaged
+from labelcheck.drawing.labels import Draw, DrawPhoto
 from labelcheck.files.address import Ref
 from labelcheck.formats import is_picture
-from labelcheck.measure.workers.jobs import Job
 from labelcheck.model.drawings import Drawing
 from labelcheck.model.facts import View
 from labelcheck.model.findings import Finding
 from labelcheck.model.fits import Move
 from labelcheck.model.samples import Sample
-from labelcheck.report.damage import DrawDamaged
-from labelcheck.report.drawing import Draw, DrawPhoto
 from labelcheck.report.result import Report
+from labelcheck.workers.jobs import Job
 
 _UNREAD_RULES = ("corrupt-file", "unreadable-file", "not-fetched", "too-large")
 _MOST_OF_A_KIND = 2

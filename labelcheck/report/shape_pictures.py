@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from labelcheck.report.pictures import Picture, Subject
-from labelcheck.report.shape_drawing import DrawShapes
+from labelcheck.shapes.drawing import DrawShapes
 
 
 def shapes_on_photo(subject: Subject) -> Iterator[Picture]:

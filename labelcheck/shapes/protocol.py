@@ -22,7 +22,6 @@ from labelcheck.find.target import Target
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.refusals import Budget
 from labelcheck.measure.measurer import Measurer
-from labelcheck.measure.workers.jobs import FileJob
 from labelcheck.model.facts import Problem
 from labelcheck.model.samples import Dataset, Sample
 from labelcheck.model.shape_format import ShapeFormat
@@ -31,6 +30,7 @@ from labelcheck.sampling import spread
 from labelcheck.settings.options import Settings
 from labelcheck.shapes.images import Images
 from labelcheck.shapes.mending import Changes, Mended, is_slip
+from labelcheck.workers.jobs import FileJob
 
 _MOST_HEARD, _MOST_OPENED = 8, 256
 

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any
 
 from labelcheck import phrases
+from labelcheck.discovery import discover
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.paths import PathLike
-from labelcheck.find.table import discover
 from labelcheck.measure.measurer import Measurer
 from labelcheck.measure.moments import Average
 from labelcheck.model.samples import Sample

@@ -6,7 +6,7 @@ from make import contents, photo, put, run
 from PIL import Image
 from shape_sets import BOX, annotation, coco, labelme, voc, yolo
 
-from labelcheck.report.layers import ALARM
+from labelcheck.drawing.layers import ALARM
 
 
 def has_alarm(path):

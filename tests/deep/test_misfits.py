@@ -11,12 +11,12 @@ from scenes import HEIGHT, WIDTH, deep_scan, misfits, scene, scenes
 
 from labelcheck import pipeline
 from labelcheck.deep import label_fits
-from labelcheck.judge.misfits import misfits_in, untold_in
-from labelcheck.measure.deep.moves import moved
+from labelcheck.deep.misfits import misfits_in, untold_in
+from labelcheck.drawing.moves import moved
 from labelcheck.measure.measurer import Measurer
-from labelcheck.measure.workers.pool import Pool
 from labelcheck.model.fits import Attempt, Fit, Move
 from labelcheck.model.sketches import Comparisons
+from labelcheck.workers.pool import Pool
 
 
 def resized(label):

@@ -15,9 +15,9 @@ from scenes import scene
 from labelcheck.files.address import Ref
 from labelcheck.formats import raster
 from labelcheck.formats.refusals import Budget, Refusal
-from labelcheck.measure.deep import file_sketches
-from labelcheck.measure.deep.sketching import pixels_of
 from labelcheck.measure.jobs import Measure
+from labelcheck.measure.sketches import file_sketches
+from labelcheck.measure.sketches.sketching import pixels_of
 
 DECODING = runpy.run_path(str(Path(__file__).parents[1] / "formats/test_decoding.py"))
 

@@ -5,9 +5,9 @@ import pytest
 from make import found
 from scenes import deep_scan, scenes
 
+from labelcheck.deep.causes import labels_flipped
+from labelcheck.deep.misfits import misfits_in, strays_in, unchecked_fits
 from labelcheck.files.stores import Store
-from labelcheck.judge.diagnose.misplacement import labels_flipped
-from labelcheck.judge.misfits import misfits_in, strays_in, unchecked_fits
 from labelcheck.judge.verdicts import Judge
 from labelcheck.model.facts import Facts
 from labelcheck.model.fits import Attempt, Fit, Move, Owner

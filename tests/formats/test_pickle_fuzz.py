@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 import pytest
 
-from labelcheck.find.info_pickle import dataset_of
-from labelcheck.formats import info_pickle
+from labelcheck.boxes3d import reading
+from labelcheck.boxes3d.find import dataset_of
 from labelcheck.formats.refusals import Refusal
 from labelcheck.model.facts import Annotations
 
@@ -65,7 +65,7 @@ def places(node, path=()):
 def outcome(path, content):
     path.write_bytes(content)
     try:
-        infos = info_pickle.read(str(path))
+        infos = reading.read(str(path))
     except Refusal as refusal:
         assert refusal.problem.message
         return "refused"

@@ -65,7 +65,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(data, tmp_path):
 
 def test_a_cluster_that_loses_every_worker_ends_the_scan(data, tmp_path, monkeypatch, caplog):
     pairs(data, count=60)
-    monkeypatch.setattr("labelcheck.measure.workers.cluster._RETURN_SECONDS", 1)
+    monkeypatch.setattr("labelcheck.workers.cluster._RETURN_SECONDS", 1)
     put(tmp_path / "site/sitecustomize.py", KILL_A_WORKER.format(mark=str(tmp_path / "killed")))
     with cluster(1, PYTHONPATH=str(tmp_path / "site")) as (address, _), pytest.raises(MachineFault, match=address):
         scan(data, scheduler=address)
@@ -93,7 +93,7 @@ def test_workers_that_cannot_do_the_job(data, tmp_path, patch, words):
 def test_no_scheduler_and_no_extras(data, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
     address = f"tcp://127.0.0.1:{free_port()}"
-    monkeypatch.setattr("labelcheck.measure.workers.cluster._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("labelcheck.workers.cluster._CONNECT_SECONDS", 0.2)
     done = run("scan", pairs(data, count=2), "--scheduler", address)
     assert done.returncode == 2 and address in done.stderr
     for module in ("distributed", "fsspec"):

@@ -15,7 +15,7 @@ from make import COMMAND, FOUR, found, pairs, put, raw_png, run, scan
 
 from labelcheck.errors import MachineFault
 from labelcheck.formats import opening
-from labelcheck.measure.workers import pool
+from labelcheck.workers import pool
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are inspected through /proc")
 

@@ -7,7 +7,7 @@ import pytest
 from make import pairs, put, run, stripes
 
 from labelcheck import LabelcheckError, scan
-from labelcheck.live.checking import settings_of
+from labelcheck.loader.checking import settings_of
 from labelcheck.settings.layers import resolve
 from labelcheck.settings.trainers.mmsegmentation import preset_of
 

@@ -1,0 +1,329 @@
+"""The causes that lie in what the ids mean. They look only at the regular values, so no stray one can steer them."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from labelcheck import phrases
+from labelcheck.causes.cure import Cure, inline_table
+from labelcheck.causes.registry import cause, declare_cause
+from labelcheck.causes.trials import Trial
+from labelcheck.model.loader import VOID_MARKERS
+from labelcheck.settings.tables import LAST_IS_VOID, MAPS, RAW_IDS, VOC_NAMES, VOID, RawIds, voc_color
+
+_MOST_LEVELS = 32
+_LEAST_STEP = 5
+_MANY_OBJECTS = 8
+_FEW_MORE_CLASSES = 5
+_FEWEST_COUNTED, _MOST_NESTED = 12, 4
+
+
+def proposals(trial: Trial, classes: int) -> Iterator[Cure]:
+    """In the order that settles a tie. A cause with evidence of its own rules out the guesses."""
+    settings = trial.settings
+    if settings.map and (trial.is_mapped_twice or trial.is_common(trial.rules["class-out-of-range"])):
+        yield from _mapped_twice(trial, classes)
+    is_raw = not (settings.map or settings.reduce_zero_label or settings.colors)
+    finders = (_raw_ids, _objects, _voc_greys, _soft, _binary) if is_raw else ()
+    named = [cure for find in finders for cure in find(trial, classes)]
+    yield from named
+    yield from _void(trial, classes)
+    if not named:
+        shifts = list(_one_based(trial, classes)) if is_raw else []
+        more = list(_too_few(trial, classes))
+        yield from _sparse(trial, classes) if is_raw else ()
+        yield from (more + shifts if 0 in trial.ids.regular else shifts + more)
+
+
+def levels(trial: Trial) -> list[int]:
+    """The regular values that stand for classes. A marker counts unless it is used as void, even if it is ignored."""
+    ids, ignored = trial.ids, trial.settings.ignored - VOID_MARKERS
+    return [value for value in ids.regular if value not in ids.voids and value not in ignored]
+
+
+@cause("mapped-twice")
+def _mapped_twice(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The labels hold final ids, and a map or reduce-zero-label is applied to them again.
+
+    Take that step out of your loader, and scan with --map none.
+    """
+    message = f"the labels hold ids within 0..{classes - 1} already, so they are mapped twice"
+    yield Cure("mapped-twice", {"map": None}, message, "Take the map out of your loader.", is_guess=True)
+
+
+def holds_raw_ids(raw: RawIds, trial: Trial) -> bool:
+    """Against the dataset's classes, or one more with the void as a class."""
+    ids, first = trial.ids, raw.classes + 2
+    high = [value for value in ids.drawn if first <= value <= raw.last + 1]
+    beyond = [value for value in ids.regular if value > raw.last + 1 and value != VOID]
+    top = max(high, default=0)
+    is_just_past = top < first + _FEW_MORE_CLASSES and high == list(range(first, top + 1))
+    is_like = raw.landmark in ids.drawn and len(high) > 1 and not is_just_past and not beyond
+    is_for_it = trial.settings.classes in (raw.classes, raw.classes + 1)
+    return is_like and is_for_it and trial.is_common(trial.rules["class-out-of-range"])
+
+
+for _raw in RAW_IDS:
+    declare_cause(
+        _raw.cause,
+        f"The labels hold the raw ids of {_raw.dataset}, up to {_raw.last}, and the model has {_raw.classes} classes."
+        f"\n\nMap them in your loader, and scan with --map {_raw.maps[0]} --ignore {VOID}.",
+    )
+
+
+def _raw_ids(trial: Trial, classes: int) -> Iterator[Cure]:
+    for raw in RAW_IDS:
+        if holds_raw_ids(raw, trial) and trial.is_most(trial.rules["class-out-of-range"]):
+            ignore = {} if VOID in trial.settings.ignored else {"ignore": (*trial.settings.ignore, VOID)}
+            yield Cure(
+                raw.cause,
+                {"map": MAPS[raw.maps[raw.last + 1 in trial.ids.common]], **ignore},
+                f"these are raw {raw.dataset} label ids (0..{raw.last}), not train ids (0..{raw.classes - 1})",
+                f"Map them in your loader{', with ignore_index=255 in the loss' * bool(ignore)}.",
+                is_known=True,
+            )
+
+
+def numbers_objects(trial: Trial) -> bool:
+    """Classes are the same in every label. Objects are counted anew in each, or each has a number of its own."""
+    lasts, ids, labels = sorted(trial.numbered.elements()), trial.ids, trial.kinds["has-objects"]
+    if ids.is_blurred or labels < 2:
+        return False
+    if len(lasts) >= 0.8 * labels:
+        is_ragged = 3 * lasts.count(lasts[-1]) <= max(3, len(lasts)) and lasts[len(lasts) // 10] <= 0.7 * lasts[-1]
+        are_many = lasts[-1] >= _MANY_OBJECTS and lasts[len(lasts) // 2] > 2
+        # Of classes, some label would hold the third without the second. Nested ones, as organ and tumour, are fewer.
+        never_skip = len(lasts) == labels >= _FEWEST_COUNTED and len(set(lasts)) > _MOST_NESTED
+        return is_ragged and (are_many or never_skip)
+    own = {value for value, extent in ids.extents.items() if extent.files == 1}
+    owners = sum(not own.isdisjoint(held) for held in ids.held)  # One blurred label has many values of its own too.
+    return len(own) > max(2 * labels, 0.95 * len(ids.extents), 64) and 2 * owners > labels
+
+
+def objects_cure(trial: Trial, classes: int) -> Cure:
+    if trial.is_most(trial.kinds["matlab"]) and 0 not in trial.ids.extents and classes <= 2:
+        message = "the ids number the segments of each picture, as in BSDS, and are no classes"
+        return Cure("instance-ids", {"task": "edge"}, message, "Train on the Boundaries field of these files.")
+    advice = "Train on the objects, or use mask > 0 to get two classes."
+    return Cure("instance-ids", {"task": "instance"}, "the ids number objects, and are no classes", advice)
+
+
+@cause("instance-ids")
+def _objects(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The ids count the objects of each picture, and are no classes.
+
+    Scan with --task instance, or with --task edge for the segments of BSDS.
+    """
+    # Where the ids fit a few more classes, the labels may just hold the common ones more often.
+    if trial.invalid and numbers_objects(trial) and max(trial.ids.extents) > 2 * classes:
+        yield objects_cure(trial, classes)
+
+
+def _brightness(color: int, rounding: float) -> int:
+    red, green, blue = color.to_bytes(3, "big")
+    return int(0.299 * red + 0.587 * green + 0.114 * blue + rounding)
+
+
+def voc_greys(trial: Trial) -> dict[int, int]:
+    """From grey to id, if the values are the brightness of VOC's colours. Libraries round it, or cut it off."""
+    values = [value for value in trial.ids.drawn if value]
+    for rounding in (0.5, 1e-6):
+        ids = {_brightness(voc_color(index), rounding): index for index in (VOID, *reversed(VOC_NAMES))}
+        is_telling = len(values) > 1 or values == [38]
+        if is_telling and ids.keys() >= set(values) and max(values) > _MOST_LEVELS and not trial.kinds["palette"]:
+            return {value: ids[value] for value in values}
+    return {}
+
+
+@cause("colors-as-gray")
+def _voc_greys(trial: Trial, classes: int) -> Iterator[Cure]:
+    """VOC colours were saved as grey, so id 1 became 38.
+
+    Map the greys back in your loader, and scan with that --map.
+    """
+    if trial.invalid and (ids := voc_greys(trial)):
+        ignore = {"ignore": (*trial.settings.ignore, VOID)} if VOID in {*ids.values()} - trial.settings.ignored else {}
+        doubt = " Ids 1 and 16 share a grey, as do 3 and 18, so export the labels again if you can." * (classes > 16)
+        yield Cure(
+            "colors-as-gray",
+            {"map": inline_table(ids), **ignore},
+            "these are VOC colours that were saved as grey (id 1 became 38)",
+            f"Map the greys back in your loader.{doubt}",
+            is_known=True,
+        )
+
+
+def is_soft(trial: Trial) -> bool:
+    """Whether these are masks of black and white, with greys only along the edges."""
+    ids = trial.ids
+    white = max(ids.extents, default=0)
+    if not (ids.files(0) and 192 <= white <= 255):
+        return False
+    greys = [value for value in ids.regular if 0 < value < 0.95 * white]
+    if ids.is_blurred:
+        return all(ids.share([value]) <= 0.02 for value in greys)
+    # Halving a mask's size leaves just three greys.
+    are_seams = trial.is_common(trial.rules["interpolated-label"]) and all(ids.extents[x].is_thin for x in greys)
+    return bool(greys) and are_seams and not ids.extents[white].is_thin
+
+
+@cause("soft-mask")
+def _soft(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The masks hold 0 and 255, with greys along the edges.
+
+    For one foreground, train with a binary loss and scan with --task binary. For several classes, export the labels
+    again as ids.
+    """
+    if classes <= 2 and is_soft(trial) and not trial.is_common(trial.traits["jpeg"]):
+        advice = "Divide them by 255 for a binary loss, or use mask > 127 to get two classes."
+        message = f"the masks run from 0 to {max(trial.ids.extents)}, with soft edges"
+        yield Cure("soft-mask", {"task": "binary"}, message, advice)
+
+
+@cause("binary-255")
+def _binary(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The masks hold 0 and 255, and the loss needs 0 and 1.
+
+    Map 255 to 1 in your loader, and scan with --map 255=1. To ignore 255 would leave nothing to learn.
+    """
+    ids = trial.ids
+    high = [value for value in ids.regular if value not in (0, 1)]
+    if classes > 2 or not high or high[-1] not in (255, 65535):
+        return
+    top, more = high[-1], {"classes": 2} if classes == 1 else {}
+    if len(high) > 1:
+        if high[0] > 0.95 * top and len(ids.families(high)) == len(high) and ids.background not in high:
+            message = f"the masks hold 0 and a white ({phrases.ranges(high)}), and the loss needs 0 and 1"
+            changes = {"map": inline_table(dict.fromkeys(high, 1)), **more}
+            yield Cure("binary-255", changes, message, f"Use mask = (mask >= {high[0]}) in your loader.")
+        return
+    message = f"the masks hold 0 and {top}, and the loss needs 0 and 1"
+    if ids.background == top and 1 not in ids.regular:
+        advice = "Use mask = (mask == 0) in your loader."
+        changes = {"map": inline_table({0: 1, top: 0}), **more}
+        yield Cure("binary-255", changes, f"{message}: {top} fills the frame, so it is the background", advice)
+        message += f", and the model is to find what is {top}"
+    elif top in trial.settings.ignored:
+        message += f": {top} is the foreground, not void"
+    advice = f"Add mask[mask == {top}] = 1 to your loader."
+    yield Cure("binary-255", {"map": inline_table({top: 1}), **more}, message, advice)
+
+
+def _ignoring(trial: Trial, values: list[int]) -> tuple[dict[str, Any], str]:
+    every = (*trial.settings.ignore, *values)
+    advice = f"Pass ignore_index={values[0]} to your loss."
+    if len({*every, *trial.settings.ignored}) > 1:
+        advice = "The loss takes one ignore_index, so map the other void values to it in your loader."
+    return {"ignore": every}, advice
+
+
+@cause("unmapped-ignore")
+def _void(trial: Trial, classes: int) -> Iterator[Cure]:
+    """One value marks void pixels in many labels, and the loss is not told.
+
+    Pass it to the loss as ignore_index, and scan with --ignore.
+    """
+    ids, invalid = trial.ids, trial.invalid
+    values = [value for value in invalid if value in VOID_MARKERS and trial.is_many(ids.files(value))]
+    is_complete = all(map(ids.files, range(classes)))
+    if not values and len(invalid) == 1 and invalid[0] != classes and is_complete:
+        values = [value for value in invalid if trial.is_many(ids.files(value)) and trial.is_most(ids.files(value))]
+    values = values or [value for value in ids.void_specks if trial.refuses(value)]
+    if values:
+        changes, advice = _ignoring(trial, values)
+        files = phrases.plural(max(map(ids.files, values)), "label")
+        message = f"{phrases.ranges(values)} marks void pixels in {files}, and the loss is not told to ignore it"
+        yield Cure("unmapped-ignore", changes, message, advice)
+
+
+def are_levels(trial: Trial) -> bool:
+    """Whether the values are spread out to be seen, and do not count up as ids do."""
+    values = levels(trial)
+    if not 1 < len(values) <= _MOST_LEVELS:
+        return False
+    is_everywhere = trial.labels >= 8 and all(trial.is_most(trial.ids.files(value)) for value in values)
+    is_spread = all(b - a >= _LEAST_STEP for a, b in pairwise(values))
+    return is_spread and (values[-1] > _MOST_LEVELS or (is_everywhere and not trial.kinds["palette"]))
+
+
+def encodings_doubt(trial: Trial) -> str:
+    """A sentence, if grey levels fall into two sets that never meet, as when two exports are joined."""
+    families = trial.ids.families([value for value in levels(trial) if value]) if are_levels(trial) else []
+    if len(families) != 2 or all(len(values) == 1 for values, _ in families):
+        return ""
+    one, other = (f"{phrases.plural(count, 'label')} with {phrases.ranges(values)}" for values, count in families)
+    return f"These may be two encodings of the same classes: there are {one}, {other}, and none with both. "
+
+
+@cause("sparse-ids")
+def _sparse(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The labels use a few values with gaps, such as 0, 128 and 255.
+
+    Map them to 0, 1, 2 and so on in your loader, and scan with that --map.
+    """
+    ids, values = trial.ids, levels(trial)
+    others = [value for value in ids.drawn if value not in values and value not in trial.settings.ignored]
+    if len(values) + len(others) == classes:  # The user's count takes in the rare values, or the marker.
+        values = sorted(values + others)
+    elif len(values) == classes + 1 and values[-1] in trial.settings.ignored and ids.share(values[-1:]) < 0.25:
+        values = values[:-1]
+    is_needed = any(trial.refuses(value) and trial.is_many(ids.files(value)) for value in values)
+    if not is_needed or values == list(range(1, classes + 1)) or not (len(values) == classes or are_levels(trial)):
+        return
+    ordered = sorted(values, key=lambda value: not (value == ids.background and value in VOID_MARKERS))
+    count = len(values)
+    yield Cure(
+        "sparse-ids",
+        {"map": inline_table({value: rank for rank, value in enumerate(ordered) if value != rank})}
+        | ({"classes": count} if count != classes else {}),
+        f"the labels use {count} values with gaps ({phrases.ranges(values, 8)}), not 0..{count - 1}",
+        f"{encodings_doubt(trial)}Map them in your loader."
+        + f" Give your model {count} output channels." * (count != classes),
+        is_guess=True,
+    )
+
+
+@cause("one-based-ids")
+def _one_based(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The ids run from 1 to N, for N classes.
+
+    Subtract one in your loader, and scan with --reduce-zero-label.
+    """
+    if set(trial.invalid) - {VOID} == {classes} and trial.is_many(trial.ids.files(classes)):
+        zero = ", and 0 may mean unlabelled" if trial.ids.files(0) else ""
+        yield Cure(
+            "one-based-ids",
+            {"reduce_zero_label": True},
+            f"the ids run from 1 to {classes}, not from 0 to {classes - 1}{zero}",
+            "Subtract one in your loader, and ignore what was 0: reduce_zero_label=True in MMSegmentation.",
+            is_guess=True,
+        )
+
+
+@cause("too-few-classes")
+def _too_few(trial: Trial, classes: int) -> Iterator[Cure]:
+    """The ids reach the number of classes, or a little past it.
+
+    Give the model more outputs, and scan with that --classes. If the last id marks void, use --ignore.
+    """
+    top = trial.ids.top or 0
+    past = [value for value in trial.invalid if classes <= value <= top]
+    is_spread = are_levels(trial) and not trial.settings.colors
+    if not past or is_spread or not trial.is_many(max(map(trial.ids.files, past))):
+        return
+    top = past[-1]
+    more = Cure(
+        "too-few-classes",
+        {"classes": top + 1},
+        f"the ids run up to {top}, which makes {top + 1} classes, not {classes}",
+        f"Give your model {top + 1} output channels.",
+        is_guess=True,
+    )
+    if top != classes:
+        yield more
+        return
+    changes, advice = _ignoring(trial, [top])
+    void = Cure("too-few-classes", changes, f"id {top} marks void pixels, and is no class", advice, is_guess=True)
+    # A void is what is left over in nearly every label. Only a published table makes that likelier than a class.
+    is_void = top in LAST_IS_VOID and trial.ids.files(top) >= 0.9 * trial.labels
+    yield from (void, more) if is_void else (more, void)

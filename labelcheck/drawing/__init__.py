@@ -1,0 +1,1 @@
+"""Paint labels, photos and damaged files, in workers."""

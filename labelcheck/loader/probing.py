@@ -1,0 +1,28 @@
+"""What the command `probe` does."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from labelcheck.files.originals import Originals
+from labelcheck.loader.checking import run_check, settings_of
+from labelcheck.loader.commands import Call
+from labelcheck.loader.feeds import feed_of
+from labelcheck.loader.naming import dataset_named, object_named
+from labelcheck.report.outputs import Outputs
+from labelcheck.report.result import Report
+
+
+def probe(
+    name: str, pick: str | None, flags: Mapping[str, Any], config: str | None, call: Call, outputs: Outputs
+) -> tuple[Report, list[str]]:
+    """The report, and a line for each output."""
+    outputs.check()
+    settings = settings_of(flags, config)
+    feed = feed_of(dataset_named(name), object_named(pick) if pick else None)
+    report = run_check(feed, settings, replace(call, words=[name, "--pick", pick] if pick else [name]))
+
+    def originals() -> Originals:
+        return Originals(report.root, [path for sample in report.dataset.samples for path in sample.files])
+
+    return report, outputs.write(report, originals)

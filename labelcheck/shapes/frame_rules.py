@@ -1,0 +1,113 @@
+"""Rules about how shapes fit their image, and the other labels of the dataset."""
+
+from collections.abc import Iterator
+
+from labelcheck import phrases
+from labelcheck.judge.registry import DatasetRule, Hit, each_sample, whole_dataset
+from labelcheck.judge.subjects import Case
+from labelcheck.judge.survey import Survey
+from labelcheck.model.shapes import SLACK, Extent, Fault
+from labelcheck.shapes.census import ShapeCensus, size_as_read
+from labelcheck.shapes.rules import hit_for, measured
+
+_LEAST_YOLO_SIDE = 10
+_SKIPPED_BY_YOLO = (".gif", ".jfif", ".jpe", ".pbm", ".pgm", ".pnm", ".ppm")
+
+
+@each_sample.rule("outside-image", "warning")
+def outside_image(case: Case) -> Iterator[Hit]:
+    """A shape reaches more than a pixel outside its image. It is an error where Ultralytics drops the image: a
+    YOLO keypoint, or the centre or the size of a YOLO box or of a polygon's box, is outside -0.01..1.01.
+
+    Most trainers clip the shape. Albumentations stops with `Expected x_max for bbox ... to be in the range`. A shape
+    that is far outside was drawn on another size of the image, or is stored in another form.
+
+    Clip the shape to the image. Divide YOLO coordinates by the image's width and height.
+    """
+    yield from measured(case, "outside-image")
+    for ref, shapes in case.shapes:
+        if not shapes.overhang:
+            continue
+        declared = shapes.size if shapes.size and min(shapes.size) > 0 else ()
+        size = declared or (size_as_read(case.images[0], turns=shapes.is_relative) if case.images else ())
+        if len(size) == 2 and (faults := [f for x in shapes.overhang if (f := _spill(x, size, shapes.is_relative))]):
+            yield hit_for(case, ref, faults)
+
+
+def _spill(extent: Extent, size: tuple[int, ...], is_relative: bool) -> Fault | None:
+    height, width = size
+    scales = (width, height) * 2 if is_relative else (1,) * 4
+    left, top, right, bottom = (value * scale for value, scale in zip(extent.box, scales, strict=True))
+    spill = max(-left, -top, right - width, bottom - height)
+    message = f"it reaches {spill:,.1f} pixels outside the {phrases.size(size)} image"
+    return Fault("", message, extent.member, extent.line) if spill > SLACK + 1e-3 else None
+
+
+@each_sample.also("size-mismatch")
+def declared_size(case: Case) -> Iterator[Hit]:
+    for ref, shapes in case.shapes:
+        for image in case.images[:1] if shapes.size else ():
+            if shapes.size != (size := size_as_read(image)):
+                message = f"it declares {phrases.size(shapes.size)}, and the image is {phrases.size(size)}"
+                if image.facts.orientation > 4:
+                    applies = "applies" if case.settings.image_library == "opencv" else "does not apply"
+                    message += f"; {case.settings.image_library} {applies} the image's EXIF rotation"
+                yield hit_for(case, ref, [Fault("", message, ref.member or "size", shapes.line)])
+
+
+@each_sample.also("exif-orientation")
+def turned_photo(case: Case) -> Iterator[Hit]:
+    """Labelling tools turn the photo. Where that leaves its size as it was, nothing else shows it."""
+    for image in case.images if case.settings.image_library != "opencv" else ():
+        if image.facts.orientation != 1 and any(shapes.size == image.facts.shape for _, shapes in case.shapes):
+            yield Hit(f"EXIF orientation {image.facts.orientation}: OpenCV applies it, and Pillow does not", image.path)
+
+
+@each_sample.also("unreadable-file")
+def too_small_for_yolo(case: Case) -> Iterator[Hit]:
+    for image in case.images if case.shapes and case.shapes[0][1].is_relative else ():
+        if min(image.facts.shape, default=_LEAST_YOLO_SIDE) < _LEAST_YOLO_SIDE:
+            message = f"it is {phrases.size(image.facts.shape)}, and Ultralytics drops images under 10 pixels"
+            yield Hit(message, image.path)
+
+
+@each_sample.also("wrong-extension")
+def skipped_by_yolo(case: Case) -> Iterator[Hit]:
+    for image in case.images if case.shapes and case.shapes[0][1].is_relative else ():
+        if image.path.lower().endswith(_SKIPPED_BY_YOLO):
+            yield Hit("Ultralytics skips images with this extension, without a word. Save it as a PNG", image.path)
+
+
+@whole_dataset.also("malformed-annotation")
+class BoxesAmongPolygons(DatasetRule):
+    """Ultralytics trains masks only if every object has a polygon."""
+
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey)
+        self._census = survey.tracker(ShapeCensus)
+
+    def finish(self) -> Iterator[Hit]:
+        boxes, polygons = self._census.only_boxes, self._census.with_polygons
+        if not (boxes and polygons and self.survey.dataset.whole):
+            return
+        if len(boxes) > polygons:
+            message = f"only {polygons:,} of {len(boxes) + polygons:,} labels hold polygons, so it can train only boxes"
+            yield Hit(message, severity="warning")
+            return
+        for sample, use in boxes:
+            message = f"{use.member}: a box, where {phrases.plural(polygons, 'label holds', 'labels hold')} polygons"
+            yield Hit(message, sample.labels[0].path, sample=sample, member=use.member, line=use.line)
+
+
+@whole_dataset.also("constant-labels")
+class NoShapes(DatasetRule):
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey)
+        self._census = survey.tracker(ShapeCensus)
+
+    def finish(self) -> Iterator[Hit]:
+        census, samples = self._census, self.survey.dataset.samples
+        if any(item.what == "shapes" for item in self.survey.dataset.unchecked):
+            return
+        if census.is_blank and census.labels > 1 and any(each.labels and each.split != "test" for each in samples):
+            yield Hit(f"none of the {census.labels:,} labels holds a shape: the model would learn nothing")
