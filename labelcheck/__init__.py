@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from labelcheck.loader.checking import check_dataset, replay
     from labelcheck.loader.guard.criterion import guard
     from labelcheck.model.findings import Diagnosis, Finding
-    from labelcheck.report.result import Report
+    from labelcheck.report.public import Report
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,7 +32,7 @@ _HOMES = {
     "Finding": "model.findings",
     "LabelcheckError": "errors",
     "Quarantine": "files.loading",
-    "Report": "report.result",
+    "Report": "report.public",
     "check_dataset": "loader.checking",
     "guard": "loader.guard.criterion",
     "load_quarantine": "files.loading",

@@ -16,7 +16,7 @@ from labelcheck.model.samples import Dataset
 from labelcheck.passes import Progress, no_progress
 from labelcheck.pipeline import scan_target, settings_for, target_of
 from labelcheck.report.outputs import Outputs
-from labelcheck.report.result import Report
+from labelcheck.report.public import Report
 from labelcheck.settings.options import READERS
 
 if TYPE_CHECKING:

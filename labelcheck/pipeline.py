@@ -13,7 +13,6 @@ from labelcheck import phrases
 from labelcheck.causes import suggestions
 from labelcheck.causes.diagnoses import diagnose
 from labelcheck.causes.trials import Trials
-from labelcheck.deep.misfits import unchecked_fits
 from labelcheck.discovery import discover
 from labelcheck.errors import LabelcheckError, MachineFault
 from labelcheck.features import RULES
@@ -31,7 +30,7 @@ from labelcheck.model.facts import ProblemCause, View
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset, Sample, Unchecked
 from labelcheck.passes import PASSES, Progress, no_progress
-from labelcheck.report.result import Report
+from labelcheck.report.public import Report
 from labelcheck.sampling import spread
 from labelcheck.settings import Settings
 from labelcheck.settings.class_names import names_after_loading
@@ -147,8 +146,7 @@ def _unchecked(judge: Judge, *, lacks_classes: bool) -> Iterable[Unchecked]:
         yield Unchecked(what, f"{phrases.plural(files, 'file')}: {reason}", files)
     if judge.survey.settings.group_by and judge.survey.dataset.whole:
         yield from grouping.ungrouped(judge.survey.dataset, judge.survey.settings.group_by)
-    if not {"label-misfit", "fit-unknown"}.intersection(judge.survey.settings.disable):
-        yield from unchecked_fits(judge.survey.comparisons, judge.survey.misfits)
+    yield from judge.unchecked
     if lacks_classes:
         yield Unchecked("class-range", "whether the ids are in range, because --classes was not given")
 

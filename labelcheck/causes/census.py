@@ -15,7 +15,7 @@ _LOW_IDS = 32
 
 
 @dataclass
-class Extent:
+class ValueExtent:
     """How much of the labels one value takes. All but `files` are estimated from examples."""
 
     files: int = 0
@@ -38,7 +38,7 @@ class Census:
         self.labels = 0
         self.merged = 0.0
         """The pixels that were stored apart, and now share their value with a larger region of their label."""
-        self.extents: dict[int, Extent] = defaultdict(Extent)
+        self.extents: dict[int, ValueExtent] = defaultdict(ValueExtent)
         self.held: Counter[frozenset[int]] = Counter()
         """The labels, by the values that they hold."""
 

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from labelcheck import phrases
-from labelcheck.causes.cure import Cure
 from labelcheck.causes.reading import proposals
-from labelcheck.causes.trials import Trial, Trials
+from labelcheck.causes.trials import Cure, Trial, Trials
 from labelcheck.settings.options import as_flags
 
 _MOST_STEPS = 3

@@ -3,10 +3,9 @@
 from msgspec import structs
 
 from labelcheck.causes.courses import Course, best_courses, effect
-from labelcheck.causes.cure import Cure
 from labelcheck.causes.registry import CAUSES, cause, of_findings, of_values
 from labelcheck.causes.suggestions import suggested
-from labelcheck.causes.trials import Trial, Trials
+from labelcheck.causes.trials import Cure, Trial, Trials
 from labelcheck.judge.registry import RULES
 from labelcheck.judge.verdicts import Judge
 from labelcheck.model.findings import Diagnosis

@@ -5,9 +5,8 @@ from itertools import pairwise
 from typing import Any
 
 from labelcheck import phrases
-from labelcheck.causes.cure import Cure, inline_table
 from labelcheck.causes.registry import cause, declare_cause
-from labelcheck.causes.trials import Trial
+from labelcheck.causes.trials import Cure, Trial, inline_table
 from labelcheck.model.loader import VOID_MARKERS
 from labelcheck.settings.tables import LAST_IS_VOID, MAPS, RAW_IDS, VOC_NAMES, VOID, RawIds, voc_color
 

@@ -5,9 +5,8 @@ from itertools import chain, islice
 
 from labelcheck.causes import numbering
 from labelcheck.causes.census import Census
-from labelcheck.causes.cure import Cure, inline_table
 from labelcheck.causes.registry import cause
-from labelcheck.causes.trials import Trial
+from labelcheck.causes.trials import Cure, Trial, inline_table
 from labelcheck.files.paths import name_of
 from labelcheck.settings.tables import COLORS, Table
 

@@ -9,8 +9,8 @@ from msgspec import structs
 
 from labelcheck import phrases
 from labelcheck.causes import numbering
-from labelcheck.causes import reading as causes
 from labelcheck.causes.courses import best_courses, effect, only_strays_fail
+from labelcheck.causes.reading import are_drawn_in_greys
 from labelcheck.causes.trials import Trial, Trials
 from labelcheck.model.facts import Counts, Facts
 from labelcheck.model.findings import Suggestion
@@ -109,7 +109,7 @@ def _guesses(trial: Trial, trials: Trials) -> Iterator[tuple[dict[str, Any], str
     tones = {color & _NEAR_WHITE for color in trial.colors.extents}
     if ids.blur and trial.is_most(trial.kinds["palette"]) and tones == {0, _NEAR_WHITE}:
         yield {"task": "binary"}, "The palettes hold only black and white, and their indices are no ids."
-    if causes.are_drawn_in_greys(trial):
+    if are_drawn_in_greys(trial):
         yield {"reader": "pillow-gray", "classes": len(trial.colors.drawn)}, lead
     if numbering.numbers_objects(trial):
         cure = numbering.objects_cure(trial, 0)

@@ -226,3 +226,20 @@ def _columns(trial: Trial, label: Label) -> list[tuple[Census, Sequence[Number |
             (trial.colors, [int.from_bytes(palette[at : at + 3], "big") for at in range(0, len(palette), 3)])
         )
     return columns
+
+
+@dataclass(frozen=True)
+class Cure:
+    cause: str
+    changes: dict[str, Any]
+    message: str
+    advice: str
+    """What must change in the training code."""
+    is_guess: bool = False
+    """It is fitted to the values found, so it would explain nearly any."""
+    is_known: bool = False
+    """It is a published table, which itself says what is void."""
+
+
+def inline_table(ids: dict[int, int], key_format: str = "d") -> Table:
+    return Table(",".join(f"{key:{key_format}}={value}" for key, value in ids.items()), ids)

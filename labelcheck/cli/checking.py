@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from labelcheck.cli import terminal
-from labelcheck.cli.flags import Config, Format, Paths, Verbose, with_settings
+from labelcheck.cli.flags import Config, FormatOption, Paths, Verbose, with_settings
 from labelcheck.cli.terminal import print_report
-from labelcheck.settings.of_files import OF_FILES
+from labelcheck.settings.options import OF_FILES
 
-Quarantine = Annotated[
+QuarantineOption = Annotated[
     str | None,
     typer.Option(metavar="FILE", help="Where to write the list of bad samples. Default: labelcheck-quarantine.json."),
 ]
@@ -19,7 +19,9 @@ NoQuarantine = Annotated[bool, typer.Option("--no-quarantine", help="Do not writ
 Html = Annotated[
     str | None, typer.Option(metavar="FILE", help="Write a page on which you see the faults, and keep or drop samples.")
 ]
-KeepLists = Annotated[str | None, typer.Option(metavar="DIR", help="Write a list of the good samples for each split.")]
+KeepListsOption = Annotated[
+    str | None, typer.Option(metavar="DIR", help="Write a list of the good samples for each split.")
+]
 
 
 @with_settings("loader", "layout", "rules", "execution")
@@ -27,12 +29,12 @@ def scan(
     flags: dict[str, Any],
     paths: Paths,
     config: Config = None,
-    format: Format = "text",
+    format: FormatOption = "text",
     verbose: Verbose = False,
-    quarantine: Quarantine = None,
+    quarantine: QuarantineOption = None,
     no_quarantine: NoQuarantine = False,
     html: Html = None,
-    keep_lists: KeepLists = None,
+    keep_lists: KeepListsOption = None,
 ) -> None:
     """Check a dataset, and list the samples that would break training.
 
@@ -73,12 +75,12 @@ def probe(
         str | None, typer.Option(metavar="FILE.py:NAME", help="A function from an item to (image, target).")
     ] = None,
     config: Config = None,
-    format: Format = "text",
+    format: FormatOption = "text",
     verbose: Verbose = False,
-    quarantine: Quarantine = None,
+    quarantine: QuarantineOption = None,
     no_quarantine: NoQuarantine = False,
     html: Html = None,
-    keep_lists: KeepLists = None,
+    keep_lists: KeepListsOption = None,
 ) -> None:
     """Check what your own Dataset returns, and tell a bad file from a bad transform.
 

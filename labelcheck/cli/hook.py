@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from labelcheck.cli import terminal
-from labelcheck.cli.flags import Config, Format, Verbose, with_settings
+from labelcheck.cli.flags import Config, FormatOption, Verbose, with_settings
 from labelcheck.cli.terminal import print_report
 from labelcheck.model.samples import Unchecked
 
 if TYPE_CHECKING:
-    from labelcheck.report.result import Report
+    from labelcheck.report.public import Report
 
 
 @with_settings("loader", "layout", "rules", "execution")
@@ -22,7 +22,7 @@ def hook(
     flags: dict[str, Any],
     files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...")] = None,
     config: Config = None,
-    format: Format = "text",
+    format: FormatOption = "text",
     verbose: Verbose = False,
 ) -> None:
     """Check the samples that a commit touches.

@@ -11,12 +11,12 @@ from labelcheck.cli import terminal
 from labelcheck.files.paths import relative
 from labelcheck.phrases import listing, plural
 
-ListFile = Annotated[str, typer.Argument(metavar="LIST")]
+ListArgument = Annotated[str, typer.Argument(metavar="LIST")]
 Root = Annotated[str | None, typer.Option(metavar="DIR", help="Where the dataset is now, if it has moved.")]
 
 
 def apply(
-    list_file: ListFile,
+    list_file: ListArgument,
     to: Annotated[Path, typer.Option(metavar="DIR", help="Where the samples go.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be moved.")] = False,
     force: Annotated[
@@ -78,7 +78,7 @@ def restore(folder: Annotated[Path, typer.Argument(metavar="DIR")], root: Root =
 
 
 def filter_split_file(
-    list_file: ListFile,
+    list_file: ListArgument,
     split_file: Annotated[str, typer.Argument(metavar="SPLIT_FILE")],
     output: Annotated[str, typer.Option(metavar="FILE", help="Where the filtered copy goes.")],
     root: Root = None,

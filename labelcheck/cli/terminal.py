@@ -10,7 +10,7 @@ from labelcheck.model.samples import Sample
 from labelcheck.phrases import printable
 
 if TYPE_CHECKING:
-    from labelcheck.report.result import Report
+    from labelcheck.report.public import Report
 
 
 def has_color() -> bool:

@@ -1,1 +1,1 @@
-"""The second pass of `--deep`: keep the sketches, and have the workers compare them."""
+"""`--deep`: whether labels fit their images, and near copies. Start reading in `passes.py`."""

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from labelcheck.deep import overlay
 from labelcheck.deep.overlay import Difference
-from labelcheck.drawing.moves import TURNS
 from labelcheck.formats.raster import Array
 from labelcheck.formats.refusals import Budget
+from labelcheck.measure.moves import TURNS
 from labelcheck.measure.sketches.gists import gist_of, likeliest_turns
 from labelcheck.measure.sketches.sketching import pixels_of
 from labelcheck.model.copies import Likeness

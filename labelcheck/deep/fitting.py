@@ -7,12 +7,12 @@ import numpy as np
 from msgspec import Struct
 
 from labelcheck.deep import edges
-from labelcheck.drawing.moves import TURNS, moved
 from labelcheck.formats.raster import Array
 from labelcheck.formats.refusals import Budget
+from labelcheck.measure.moves import TURNS, moved
 from labelcheck.measure.sketches.sketching import pixels_of
 from labelcheck.model.facts import Problem
-from labelcheck.model.fits import GOOD_FIT, Attempt, Fit, Move, Search, Sides
+from labelcheck.model.fits import GOOD_FIT, Attempt, Fit, Move, OwnerSearch, Sides
 from labelcheck.model.sketches import SIDE, Sketch
 
 _SHIFTS = np.abs(np.arange(SIDE) - SIDE // 2)
@@ -42,7 +42,7 @@ class FitLabel(Struct, frozen=True):
         images, label = [pixels_of(image) for image in self.images], pixels_of(self.label)
         photo = edges.photo_spectra(images)
         fits = edges.fits_by_shift(photo, edges.label_spectra(label))
-        stored, attempts = edges.in_place(fits), dict[Search, Attempt]()
+        stored, attempts = edges.in_place(fits), dict[OwnerSearch, Attempt]()
         if stored < GOOD_FIT:
             scalings = _scalings(self.images[0], self.label, images[0], label)
             for attempt in (_best_shift("shift", Move(), fits), *_attempts(photo, label, scalings)):
@@ -55,7 +55,7 @@ class FitLabel(Struct, frozen=True):
         return Fitted(fit=Fit(stored, better, round(on_flat, 2), _sides(images[0], label), length))
 
 
-def _attempts(photo: Array, label: Array, scalings: Mapping[Move, Search]) -> Iterator[Attempt]:
+def _attempts(photo: Array, label: Array, scalings: Mapping[Move, OwnerSearch]) -> Iterator[Attempt]:
     def fits_after(move: Move) -> Array:
         planes = label[::-1] if move.reverse_slices else label
         return edges.fits_by_shift(photo, edges.label_spectra(np.stack([moved(plane, move) for plane in planes])))
@@ -69,7 +69,7 @@ def _attempts(photo: Array, label: Array, scalings: Mapping[Move, Search]) -> It
         yield Attempt(search, move, edges.in_place(fits_after(move)))
 
 
-def _best_shift(search: Search, move: Move, fits: Array) -> Attempt:
+def _best_shift(search: OwnerSearch, move: Move, fits: Array) -> Attempt:
     y, x = divmod(int(np.where(_IS_SHIFT, fits, -np.inf).argmax()), SIDE)
     elsewhere = fits.copy()
     elsewhere[y - _PEAK_RADIUS : y + _PEAK_RADIUS + 1, x - _PEAK_RADIUS : x + _PEAK_RADIUS + 1] = 0
@@ -77,7 +77,7 @@ def _best_shift(search: Search, move: Move, fits: Array) -> Attempt:
     return Attempt(search, shifted, round(float(fits[y, x]), 2), round(float(elsewhere.max()), 2))
 
 
-def _scalings(image: Sketch, label: Sketch, image_pixels: Array, label_pixels: Array) -> dict[Move, Search]:
+def _scalings(image: Sketch, label: Sketch, image_pixels: Array, label_pixels: Array) -> dict[Move, OwnerSearch]:
     """A letterbox pads a picture to another shape. The moves take the padding off the label, or put it on.
 
     The likely paddings follow from the shapes of the two files, and from the photo's bars. Where both files are square,
@@ -92,7 +92,7 @@ def _scalings(image: Sketch, label: Sketch, image_pixels: Array, label_pixels: A
         likely += [(axis, (1 - share) / 2, (1 + share) / 2), (axis, 0, share)]
     guessed = [(axis, *span) for axis, span in enumerate(on_label)]
     guessed += [(axis, (1 - share) / 2, (1 + share) / 2) for axis in (0, 1) for share in _SHARES]
-    searches: dict[Search, list[_Span]] = {"scale": guessed if len(label_pixels) == 1 else [], "letterbox": likely}
+    searches: dict[OwnerSearch, list[_Span]] = {"scale": guessed if len(label_pixels) == 1 else [], "letterbox": likely}
     return {move: search for search, spans in searches.items() for move in _paddings(spans, on_image, on_label)}
 
 

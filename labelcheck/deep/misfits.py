@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median, quantiles
-from typing import NamedTuple
 
 from labelcheck import phrases
-from labelcheck.model.fits import GOOD_FIT, POOR_FIT, Fit, LabelKey, Move, Search
+from labelcheck.model.fits import GOOD_FIT, POOR_FIT, Fit, LabelKey, Misfit, Move, OwnerSearch
 from labelcheck.model.samples import Unchecked
 from labelcheck.model.sketches import Comparisons
 
-_NEEDED: dict[Search, float] = {"turn": 5, "letterbox": 6, "shift": 6.5, "scale": 7, "turn-and-shift": 9}
+_NEEDED: dict[OwnerSearch, float] = {"turn": 5, "letterbox": 6, "shift": 6.5, "scale": 7, "turn-and-shift": 9}
 """The more places a search tries, the higher the best of them is by chance."""
 _NEEDED_OF_AN_OWNER, _NEEDED_OF_A_SWAP = 8, 5.5
 _GAIN = 1.8
@@ -22,14 +21,6 @@ _TYPICAL_SHARE = 0.35
 _WEAK_DATA, _WARINESS = 6, 1.4
 _FEWEST_WITNESSES, _NEEDED_OF_A_WITNESS = 8, 5
 _FEWEST_PEERS, _MOST_STRAYS = 20, 0.25
-
-
-class Misfit(NamedTuple):
-    stored: float
-    best: float
-    move: Move = Move()
-    owner: int | None = None
-    """The sample whose image it fits."""
 
 
 def misfits_in(found: Comparisons) -> dict[LabelKey, Misfit]:
@@ -84,11 +75,6 @@ def untold_in(found: Comparisons, misfits: dict[LabelKey, Misfit]) -> tuple[list
     bests = {key: misfits[key].best if key in misfits else fit.stored for key, fit in found.fits.items() if fit}
     bar = _bar(_NEEDED["turn"], median([*bests.values()] or [0]))
     return [key for key, best in bests.items() if best < bar and key not in misfits], len(found.fits) - len(bests)
-
-
-def stored_fit(found: Comparisons, key: LabelKey) -> float:
-    """0 where it was not measured, and never less."""
-    return max(0, fit.stored) if (fit := found.fits.get(key)) else 0
 
 
 def _bar(needed: float, typical: float) -> float:

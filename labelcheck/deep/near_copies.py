@@ -9,7 +9,7 @@ from labelcheck.deep.copy_checks import ConfirmCopy
 from labelcheck.deep.sketchbook import Sketchbook
 from labelcheck.measure.measurer import Measurer
 from labelcheck.measure.sketches.gists import FindLookalikes, TakeGists
-from labelcheck.model.copies import GIST_BYTES, Copy, groups_of
+from labelcheck.model.copies import GIST_BYTES, NearCopy, groups_of
 
 _CANDIDATES = 3
 _LEAF, _TREES = 512, 12
@@ -18,16 +18,16 @@ _GISTS_IN_A_JOB, _PAIRS_IN_A_BATCH = 256, 16
 _Pair = tuple[int, int]
 
 
-def find_copies(book: Sketchbook, measurer: Measurer) -> list[Copy]:
+def find_copies(book: Sketchbook, measurer: Measurer) -> list[NearCopy]:
     gists = _gists(book, measurer)
-    copies: list[Copy] = []
+    copies: list[NearCopy] = []
     tried: set[_Pair] = set()
     samples = list(gists)
     while len(samples) > 1:
         pairs = [pair for pair in _candidates(samples, gists, measurer) if pair not in tried]
         jobs = (_job(book, pair) for pair in pairs)
         answers = zip(pairs, measurer.compare(jobs, _PAIRS_IN_A_BATCH), strict=True)
-        if not (found := [Copy(*pair, answer.likeness) for pair, answer in answers if answer.likeness]):
+        if not (found := [NearCopy(*pair, answer.likeness) for pair, answer in answers if answer.likeness]):
             break
         copies += found
         # A group that spreads over many leaves is found in parts. The first samples of the parts are tried again.

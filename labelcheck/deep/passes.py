@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from labelcheck.deep.misfits import misfits_in, unchecked_fits
 from labelcheck.deep.sketchbook import Sketchbook
 from labelcheck.judge.verdicts import Judge
 from labelcheck.measure.measurer import Measurer
@@ -27,6 +28,9 @@ class CompareSketches(SecondPass):
 
             ticks = progress(survey.dataset.samples, "comparing")
             survey.comparisons = compare(survey.dataset, self._book, survey.settings, workers(), ticks)
+            survey.misfits = misfits_in(survey.comparisons)
+            if {"label-misfit", "fit-unknown"}.isdisjoint(survey.settings.disable):
+                self.judge.unchecked += unchecked_fits(survey.comparisons, survey.misfits)
 
     def close(self) -> None:
         self._book.close()

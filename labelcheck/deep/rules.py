@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import structs
 
 from labelcheck import phrases
-from labelcheck.deep.misfits import stored_fit, strays_in, untold_in
+from labelcheck.deep.misfits import strays_in, untold_in
 from labelcheck.judge.fit_phrases import move_text
 from labelcheck.judge.registry import DatasetRule, Hit, whole_dataset
 from labelcheck.model.fits import BestFit, LabelKey, Sides
+from labelcheck.model.sketches import stored_fit
 
 _MOST_ON_FLAT = 0.6
 _FEWEST_VOTERS, _CLEAR_MAJORITY = 8, 0.75

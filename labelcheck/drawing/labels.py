@@ -6,12 +6,12 @@ from PIL import Image
 
 from labelcheck import phrases
 from labelcheck.drawing import layers
-from labelcheck.drawing.moves import moved
 from labelcheck.files.address import Ref
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.raster import Array, Raster
 from labelcheck.formats.reading import identify, open_raster
 from labelcheck.formats.refusals import Budget, corrupt
+from labelcheck.measure.moves import moved
 from labelcheck.measure.pixel_fates import see_pixels
 from labelcheck.measure.seams import on_slopes
 from labelcheck.model.drawings import Drawing, Swatch

@@ -1,14 +1,15 @@
 """Answer `labelcheck explain`: a rule's page, or the likely causes of a pasted error."""
 
+import html
 import re
 import textwrap
 from collections.abc import Iterator
 from difflib import get_close_matches
 
 from labelcheck.errors import LabelcheckError, unknown
-from labelcheck.explain.matching import ends_in_unknown_error, symptoms_in
 from labelcheck.explain.rule_pages import cause_page, rule_page
 from labelcheck.explain.symptom import IDS, Scan, Symptom
+from labelcheck.explain.symptoms import SYMPTOMS
 from labelcheck.features import CAUSES, RULES
 
 UNKNOWN = "I do not know this one: it is no error that labelcheck knows, and the data may not be its cause."
@@ -61,3 +62,39 @@ def _hint(value: int) -> str:
         f"If your model has {value} classes, the ids may start at 1, or {value} may be the void value. If no file "
         f"holds {value}, your loader may resize the labels with interpolation, which makes values in between."
     )
+
+
+_PIECES = {"#": r"\d+", "*": ".{0,80}?", "i": "[il1]", "l": "[il1]", "o": "[o0]"}
+"""The wildcards, and the letters that get mixed up when text is read from a screenshot."""
+_EXCEPTION = re.compile(r"(?:Error|Exception|\.error): .*")
+
+
+def symptoms_in(text: str) -> list[Symptom]:
+    """Only those of the most telling kind."""
+    text = _readable(text)
+    # Letters and digits alone survive line wrapping and Markdown.
+    plain = re.sub(r"[^a-z0-9]", "", text.lower())
+    for kind in ("error", "vague", "sign"):
+        if found := [symptom for symptom in SYMPTOMS if symptom.kind == kind and _occurs(symptom, text, plain)]:
+            return found
+    return []
+
+
+def ends_in_unknown_error(text: str) -> bool:
+    """Whether the last exception is an unknown one."""
+    exceptions = _EXCEPTION.findall(_readable(text))
+    return bool(exceptions) and not symptoms_in(exceptions[-1])
+
+
+def _readable(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", html.unescape(text))
+
+
+def _occurs(symptom: Symptom, text: str, plain: str) -> bool:
+    return any(re.search(_pattern(fragment), plain) for fragment in symptom.fragments) or any(
+        re.search(pattern, text, re.IGNORECASE) for pattern in symptom.patterns
+    )
+
+
+def _pattern(fragment: str) -> str:
+    return "".join(_PIECES.get(letter, letter) for letter in re.findall(r"[a-z0-9#*]", fragment.lower()))

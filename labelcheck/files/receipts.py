@@ -11,7 +11,7 @@ from pathlib import Path
 
 from labelcheck.files.originals import Originals
 from labelcheck.files.paths import is_url
-from labelcheck.files.writing import Kind, check_target, explained, is_stream, write
+from labelcheck.files.writing import OutputKind, check_target, explained, is_stream, write
 
 _HEADING = b"labelcheck wrote the file beside this one, and may replace it while it is unchanged.\n"
 _MOST_BYTES = 4096
@@ -24,7 +24,7 @@ def _lines_of(receipt: str | Path) -> list[bytes]:
         return file.read(_MOST_BYTES).splitlines(keepends=True)
 
 
-_RECEIPT = Kind("receipt of labelcheck's", lambda path: _lines_of(path)[:1] == [_HEADING])
+_RECEIPT = OutputKind("receipt of labelcheck's", lambda path: _lines_of(path)[:1] == [_HEADING])
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ class ReceiptedList:
         write(self.path, [self.content], self._kind)
 
     @property
-    def _kind(self) -> Kind:
-        return Kind(f"unchanged list that labelcheck made from {self.source}", self._may_replace, self.originals)
+    def _kind(self) -> OutputKind:
+        return OutputKind(f"unchanged list that labelcheck made from {self.source}", self._may_replace, self.originals)
 
     @property
     def _real(self) -> Path:

@@ -16,7 +16,7 @@ _PIPE_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Kind:
+class OutputKind:
     """What is being written, and so what it may replace."""
 
     name: str
@@ -26,7 +26,7 @@ class Kind:
     """For a kind that looks like a dataset's own files: those are never replaced."""
 
 
-def write(path: str | Path, pieces: Iterable[bytes], kind: Kind | None = None) -> None:
+def write(path: str | Path, pieces: Iterable[bytes], kind: OutputKind | None = None) -> None:
     """Without a kind, the file must be new."""
     check_target(path, kind)
     with explained(f"cannot write {path}"):
@@ -48,7 +48,7 @@ def write(path: str | Path, pieces: Iterable[bytes], kind: Kind | None = None) -
         flush_folder(target.parent)
 
 
-def check_target(path: str | Path, kind: Kind | None = None) -> None:
+def check_target(path: str | Path, kind: OutputKind | None = None) -> None:
     """Fails now where `write` would fail after a long scan."""
     if is_stream(path):
         return
@@ -70,7 +70,7 @@ def check_folder(folder: Path, failure: str) -> None:
         raise LabelcheckError(f"{failure}: no permission to write in {nearest}")
 
 
-def _check_replaceable(path: str | Path, kind: Kind | None) -> None:
+def _check_replaceable(path: str | Path, kind: OutputKind | None) -> None:
     if not os.path.isfile(path):
         raise LabelcheckError(f"cannot write {path}: it is {'a folder' if os.path.isdir(path) else 'no plain file'}")
     if kind is None:

@@ -17,7 +17,7 @@ from labelcheck.find.pairing.listed_pairs import add_listed_pairs
 from labelcheck.find.pairing.pairs import Given, Group, Pairs
 from labelcheck.find.pairing.renames import Rename
 from labelcheck.find.pairing.scoring import Glance
-from labelcheck.find.splits.split_files import lists_of
+from labelcheck.find.split_files import lists_of
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import Tree
 from labelcheck.model.samples import Dataset, Role

@@ -14,7 +14,6 @@ from labelcheck.find.target import Target
 from labelcheck.formats import stem_of
 from labelcheck.formats.table import is_yaml
 from labelcheck.model.samples import ClassList, Dataset
-from labelcheck.nnunet.description import read_description
 from labelcheck.settings.table_files import parse_class_names, parse_colors
 from labelcheck.settings.table_rows import rows_of
 from labelcheck.settings.tables import Table
@@ -73,9 +72,6 @@ def _candidates(dataset: Dataset) -> list[tuple[str, bytes]]:
 
 def _class_names(dataset: Dataset) -> dict[int, str]:
     """From nnU-Net's description, or from the first class list or colour table."""
-    if "dataset.json" in dataset.texts:
-        with suppress(BadInput):
-            return read_description(dataset.store, "dataset.json").names
     for path, data in _candidates(dataset):
         if not re.search("class|labelmap|label_?(names|colou?rs)|^labels$", stem_of(path), re.IGNORECASE):
             continue

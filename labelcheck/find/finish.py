@@ -12,7 +12,7 @@ from labelcheck.find.listing import files_of
 from labelcheck.find.lone_files import settle_lone_files
 from labelcheck.find.other_files import account_for_other_files
 from labelcheck.find.source import FileSource
-from labelcheck.find.splits.assignment import apply_lists
+from labelcheck.find.split_assignment import apply_lists
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import split_of
 from labelcheck.formats.table import is_picture, split_extension, stem_of

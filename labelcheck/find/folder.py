@@ -12,7 +12,7 @@ from labelcheck.find.layout import pattern_of
 from labelcheck.find.pairing import learning
 from labelcheck.find.pairing.pairs import Group
 from labelcheck.find.pairing.scoring import Glance
-from labelcheck.find.splits.split_files import lists_of
+from labelcheck.find.split_files import lists_of
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import Tree
 from labelcheck.measure.measurer import Measurer

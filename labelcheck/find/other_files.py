@@ -12,7 +12,7 @@ from labelcheck.find.file_kinds import ANNOTATIONS, DOCUMENTS, LARGE_TEXT, UNKNO
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.listing import files_of
 from labelcheck.find.roles import EMPTY, damage_of, head_of
-from labelcheck.find.splits.split_files import likely_lists
+from labelcheck.find.split_files import likely_lists
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import split_of, tokens_of
 from labelcheck.formats import split_extension

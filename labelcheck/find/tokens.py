@@ -24,7 +24,7 @@ _FEW_FOLDERS, _MANY_FOLDERS = 6, 16
 _FEW_FILES = 8
 _SYSTEMATIC = 0.05
 
-Shape = tuple[tuple[object, ...], frozenset[str], str]
+NameShape = tuple[tuple[object, ...], frozenset[str], str]
 """Equal for files that are named alike: their folders, the words that their names have by design, and their format."""
 
 
@@ -168,13 +168,13 @@ class Tree:
             part.shapes[name.shape].append(name)
         return part
 
-    def _by_shape(self) -> dict[Shape, list[Name]]:
+    def _by_shape(self) -> dict[NameShape, list[Name]]:
         alike: dict[tuple[object, ...], dict[tuple[str, str], list[Name]]] = defaultdict(lambda: defaultdict(list))
         for place, members in self._places():
             stems = alike[place]
             for name in members:
                 stems[_WITH_DIGITS.sub("", name.stem), name.format].append(name)
-        shapes: dict[Shape, list[Name]] = defaultdict(list)
+        shapes: dict[NameShape, list[Name]] = defaultdict(list)
         for place, stems in alike.items():
             # Among thousands of free-form names, a few hold `mask` or `photo` by chance.
             files: Counter[str] = Counter()

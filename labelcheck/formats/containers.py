@@ -7,7 +7,7 @@ from labelcheck.formats.arrays import squeezed
 from labelcheck.formats.refusals import Refusal, corrupt
 from labelcheck.model.facts import UNSUPPORTED, View
 
-Shapes = Mapping[str, tuple[int, ...] | None]
+ShapesByKey = Mapping[str, tuple[int, ...] | None]
 """The shape of each array by its key. None where it is not known, as for one that is stored in another file."""
 
 
@@ -16,7 +16,7 @@ def may_be_picture(shape: tuple[int, ...] | None) -> bool:
     return shape is None or sum(side > 1 for side in squeezed(shape)) >= 2
 
 
-def only_key(shapes: Shapes) -> str:
+def only_key(shapes: ShapesByKey) -> str:
     """The array that is meant where no key is given."""
     keys = [key for key, shape in shapes.items() if may_be_picture(shape)] or list(shapes)
     if not keys:
@@ -27,6 +27,6 @@ def only_key(shapes: Shapes) -> str:
     return keys[0]
 
 
-def absent(key: str, shapes: Shapes, view: View) -> Refusal:
+def absent(key: str, shapes: ShapesByKey, view: View) -> Refusal:
     others = f"only {phrases.listing(list(shapes), 4)}" if shapes else "nor any other"
     return Refusal("missing-image" if view == "image" else "missing-label", f"it has no array '{key}', {others}")

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any, BinaryIO
 
 from labelcheck.formats.arrays import array_raster, squeezed
-from labelcheck.formats.containers import Shapes, absent, only_key
+from labelcheck.formats.containers import ShapesByKey, absent, only_key
 from labelcheck.formats.libraries import blaming_the_file, library_for
 from labelcheck.formats.raster import Array, OpenFile, Raster, rows_per_strip
 from labelcheck.formats.refusals import Refusal, corrupt
@@ -55,7 +55,7 @@ def _is_ragged(dataset: Any) -> bool:
     return _library().check_vlen_dtype(dataset.dtype) not in (None, str, bytes)
 
 
-def _shapes(root: Any) -> Shapes:
+def _shapes(root: Any) -> ShapesByKey:
     keys: list[str | bytes] = []
 
     def note(key: str | bytes) -> bool | None:
@@ -73,7 +73,7 @@ def _shapes(root: Any) -> Shapes:
     return found
 
 
-def shapes(file: BinaryIO) -> Shapes:
+def shapes(file: BinaryIO) -> ShapesByKey:
     with blaming_the_file("h5py"), _library().File(file, "r") as root:
         return _shapes(root)
 

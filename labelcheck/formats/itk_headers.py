@@ -17,7 +17,7 @@ _MOST_HEADER_BYTES = 1 << 22
 _META_KEY = b"ElementDataFile"
 
 
-class Header(NamedTuple):
+class ItkHeader(NamedTuple):
     data_file: str
     """A name in the header's own folder. Empty where the voxels follow the header."""
     deflated_from: int | None
@@ -26,14 +26,14 @@ class Header(NamedTuple):
     """How much of that stream SimpleITK reads, where the header says."""
 
 
-def read(opened: OpenFile) -> Header:
+def read(opened: OpenFile) -> ItkHeader:
     opened.file.seek(0)
     head = opened.file.read(_MOST_HEADER_BYTES)
     name, end, is_deflated = _nrrd(head) if opened.format == "NRRD" else _meta_image(head, opened.file)
     size = _deflated_size(head[:end], is_local=name is None) if is_deflated and opened.format == "MetaImage" else None
     if name is None:
-        return Header("", end if is_deflated else None, size)
-    return Header(_own_file(os.fsdecode(name), opened.path), 0 if is_deflated else None, size)
+        return ItkHeader("", end if is_deflated else None, size)
+    return ItkHeader(_own_file(os.fsdecode(name), opened.path), 0 if is_deflated else None, size)
 
 
 def _deflated_size(head: bytes, *, is_local: bool) -> int | None:

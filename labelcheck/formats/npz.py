@@ -11,7 +11,7 @@ from typing import BinaryIO
 import numpy as np
 
 from labelcheck.formats import npy
-from labelcheck.formats.containers import Shapes, absent, only_key
+from labelcheck.formats.containers import ShapesByKey, absent, only_key
 from labelcheck.formats.libraries import blaming_the_file
 from labelcheck.formats.raster import Array, OpenFile, Raster
 from labelcheck.formats.refusals import Refusal
@@ -24,7 +24,7 @@ def _archive(file: BinaryIO) -> zipfile.ZipFile:
     return zipfile.ZipFile(file)
 
 
-def shapes(file: BinaryIO) -> Shapes:
+def shapes(file: BinaryIO) -> ShapesByKey:
     found: dict[str, tuple[int, ...] | None] = {}
     with blaming_the_file("NumPy"), _archive(file) as archive:
         for name in archive.namelist():

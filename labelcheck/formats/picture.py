@@ -2,13 +2,15 @@
 
 import re
 import sys
+import warnings
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
-from PIL import Image
+from PIL import Image, features
 
-from labelcheck.formats import decoders, jpeg, png, support
+from labelcheck.formats import decoders, jpeg, png
 from labelcheck.formats.raster import Array, OpenFile, Raster, countable, in_strips, rows_per_strip
 from labelcheck.formats.refusals import Budget, Refusal, corrupt, describe
 from labelcheck.model.facts import UNSUPPORTED, Facts, View, library_of
@@ -26,7 +28,7 @@ def read(opened: OpenFile) -> Raster:
 def open_picture(data: bytes, format: str, view: View, budget: Budget, intact: Facts | None = None) -> Raster:
     """`intact` is what a shortcut found: with it, OpenCV's verdict is not needed."""
     facts, library = intact or Facts(format=format), library_of(view)
-    if not (support.pillow_has(format) or support.opencv_has(format)):
+    if not (pillow_has(format) or opencv_has(format)):
         raise Refusal(UNSUPPORTED, f"neither the installed Pillow nor the installed OpenCV reads {format}")
     if format == "PNG" and not intact:
         if header := png.parse_header(data):
@@ -73,7 +75,7 @@ def _ask_pillow(data: bytes, facts: Facts, budget: Budget, limit: str = "") -> t
     except Exception as error:
         if not limit and facts.format == "PNG" and isinstance(error, ValueError):  # As Pillow's limits raise it.
             return _ask_pillow(data, facts, budget, "a metadata chunk that inflates past 1 MB")
-        if not support.pillow_has(facts.format) or support.is_rare_variant(data, facts.format):
+        if not pillow_has(facts.format) or is_rare_variant(data, facts.format):
             return None, replace(facts, refused_by=("pillow",))
         raise corrupt(describe(error)) from None
     shape = image.size[::-1]
@@ -94,7 +96,7 @@ def _ask_opencv(data: bytes, facts: Facts, label: Image.Image | None, *, is_anim
     pixels, chatter = decoders.opencv_read(data, decoders.UNCHANGED)
     complaint = _COMPLAINT.search(chatter)
     if pixels is None:
-        is_excused = is_animated or support.is_rare_variant(data, facts.format) or not support.opencv_has(facts.format)
+        is_excused = is_animated or is_rare_variant(data, facts.format) or not opencv_has(facts.format)
         if is_excused and not facts.refused_by:
             return replace(facts, refused_by=("opencv",))
         raise corrupt(complaint[0].strip() if complaint else f"OpenCV cannot decode this {facts.format} file")
@@ -163,3 +165,31 @@ def _alpha_varies(image: Image.Image) -> bool:
     with decoders.pillow_unlimited():
         low, high = image.convert("RGBA").getchannel("A").getextrema()
     return low != high
+
+
+_PILLOW_FEATURES = {"WebP": "webp", "AVIF": "avif", "JPEG2000": "jpg_2000"}
+_OPENCV_EXTENSIONS = {"JPEG2000": "jp2"}
+
+
+@cache
+def pillow_has(format: str) -> bool:
+    with warnings.catch_warnings():  # An older Pillow warns of a feature that it has never heard of.
+        warnings.simplefilter("ignore")
+        return format not in _PILLOW_FEATURES or bool(features.check(_PILLOW_FEATURES[format]))
+
+
+@cache
+def opencv_has(format: str) -> bool:
+    """OpenCV builds each format's reader and writer together, and only the writer can be asked for without a file."""
+    import cv2
+
+    return cv2.haveImageWriter("." + _OPENCV_EXTENSIONS.get(format, format.lower()))
+
+
+def is_rare_variant(data: bytes, format: str) -> bool:
+    """Legal files that one library may not support. They are corrupt only if both fail."""
+    if format == "BMP":
+        return data[14] != 40 or data[30:31] not in (b"\0", b"\1", b"\2") or data[28:29] == b"\x10"
+    if format == "JPEG":
+        return jpeg.is_exotic(data)
+    return format in ("AVIF", "JPEG2000") or (format == "PNM" and data[1] in b"7Ff")

@@ -18,7 +18,7 @@ from labelcheck.model.facts import UNSUPPORTED, Facts, Problem
 from labelcheck.model.samples import Dataset, Unchecked
 from labelcheck.passes import Progress, no_progress
 from labelcheck.pipeline import check
-from labelcheck.report.result import Report
+from labelcheck.report.public import Report
 from labelcheck.settings import Settings
 from labelcheck.settings.layers import resolve
 

@@ -15,7 +15,7 @@ from labelcheck.find.file_kinds import is_no_data
 from labelcheck.find.listing import files_of, listing_of
 from labelcheck.find.scope import Scope
 from labelcheck.find.source import FileSource
-from labelcheck.find.splits.split_files import likely_lists
+from labelcheck.find.split_files import likely_lists
 from labelcheck.find.target import Target
 from labelcheck.formats.table import is_picture, split_extension
 from labelcheck.hook.changes import Change

@@ -1,1 +1,1 @@
-"""Stage 3: from facts and settings to findings and their causes. No I/O and no pixels."""
+"""Stage 3: run the rules on facts and settings. No I/O and no pixels."""

@@ -7,17 +7,17 @@ from typing import Generic, TypeVar
 from labelcheck.judge.subjects import Label
 from labelcheck.model.samples import ClassList
 
-Owner = TypeVar("Owner")
+Holder = TypeVar("Holder")
 _Entries = frozenset[tuple[int, bytes]]
 """The ids that a label uses, each with its colour."""
 
 
-class Palettes(Generic[Owner]):
+class Palettes(Generic[Holder]):
     def __init__(self) -> None:
-        self._owners: dict[_Entries, list[Owner]] = defaultdict(list)
+        self._owners: dict[_Entries, list[Holder]] = defaultdict(list)
         self._files: Counter[tuple[int, bytes]] = Counter()
 
-    def add(self, label: Label, owner: Owner, times: int = 1) -> None:
+    def add(self, label: Label, owner: Holder, times: int = 1) -> None:
         settings, palette = label.settings, label.facts.palette
         if palette and settings.task == "segmentation" and not settings.colors:
             colors = (palette[at : at + 3] for at in range(0, len(palette), 3))
@@ -29,7 +29,7 @@ class Palettes(Generic[Owner]):
     def colors(self) -> int:
         return len({color for _, color in self._files})
 
-    def conflicts(self) -> Iterator[tuple[Owner, bytes, int, int]]:
+    def conflicts(self) -> Iterator[tuple[Holder, bytes, int, int]]:
         """Each label that departs from the others, with a colour, its id there, and its usual id."""
         ids, colors = defaultdict(list), defaultdict(set)
         for (number, color), _ in sorted(self._files.items(), key=lambda item: (-item[1], item[0])):

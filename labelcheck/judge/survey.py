@@ -9,12 +9,11 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from labelcheck.deep.misfits import Misfit, misfits_in
 from labelcheck.files.paths import folder_of
 from labelcheck.judge.subjects import SOFT, Bucket, Case, Label
 from labelcheck.model.facts import Counts, Facts
 from labelcheck.model.findings import ClassCount, split_order
-from labelcheck.model.fits import LabelKey
+from labelcheck.model.fits import LabelKey, Misfit
 from labelcheck.model.samples import Dataset, Sample
 from labelcheck.model.sketches import Comparisons
 from labelcheck.settings import Settings
@@ -23,7 +22,7 @@ _MOST_BUCKETS = 70_000
 _EXAMPLES_OF_A_PATTERN, _VALUES_IN_EXAMPLES = 64, 20_000
 
 
-class Pattern(NamedTuple):
+class ValuePattern(NamedTuple):
     """All that the label rules' verdict on a sample depends on, apart from the settings."""
 
     labels: tuple[tuple[Facts, bool], ...]
@@ -48,9 +47,10 @@ class Survey:
         """Each sample's slim image facts. Equal ones are one object."""
         self.comparisons = Comparisons()
         """What `--deep` found. It is there when the dataset rules finish."""
+        self.misfits: dict[LabelKey, Misfit] = {}
         self.shape_conflicts: dict[int, int] = {}
         """Each sample whose shapes differ from those of an identical image, with the sample of that image."""
-        self.patterns: dict[Pattern, int] = {}
+        self.patterns: dict[ValuePattern, int] = {}
         self.pattern_of = array("I")
         self.examples: dict[int, list[tuple[Counts | None, ...]]] = {}
         """For the patterns' numbers: the full counts of some samples. They tell how much each value covers."""
@@ -80,7 +80,7 @@ class Survey:
                 for x in case.labels
             ]
         )
-        pattern = Pattern(labels, disabled, case.sample.split)
+        pattern = ValuePattern(labels, disabled, case.sample.split)
         self.pattern_of.append(number := self.patterns.setdefault(pattern, len(self.patterns)))
         if self.settings.has_ids:
             self._keep_example(number, case.labels)
@@ -112,11 +112,6 @@ class Survey:
         files.update({bucket for bucket, _, _ in reading.buckets})
         if facts.counts.truncated:
             pixels["other" if self.settings.has_ids else SOFT] += max(0, math.prod(facts.shape) - sum(tally))
-
-    @cached_property
-    def misfits(self) -> dict[LabelKey, Misfit]:
-        """Ask only once the comparisons are there."""
-        return misfits_in(self.comparisons)
 
     @cached_property
     def pairs_by_folder(self) -> list[list[tuple[str, str, Sample]]]:

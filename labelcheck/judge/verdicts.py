@@ -11,7 +11,7 @@ from labelcheck.judge.subjects import Case, Label, MeasuredFile, Readings
 from labelcheck.judge.survey import Survey
 from labelcheck.model.facts import UNSUPPORTED, Facts, ProblemCause
 from labelcheck.model.findings import Finding
-from labelcheck.model.samples import Dataset, Sample
+from labelcheck.model.samples import Dataset, Sample, Unchecked
 from labelcheck.settings import Settings
 
 _LEAVE_FILES_UNREAD = ("corrupt-file", "not-fetched", "unreadable-file", "malformed-annotation", "missing-image")
@@ -33,6 +33,8 @@ class Judge:
         self.findings: list[Finding] = []
         self.skipped: Counter[tuple[str, str]] = Counter()
         """The files that were not checked, by the kind of reason and the reason."""
+        self.unchecked: list[Unchecked] = []
+        """What the passes across samples could not tell."""
         self.beyond_settings: set[str] = set()
         """The ids of the samples that fail whatever the loader does with their values."""
         self.causes: Counter[ProblemCause | None] = Counter()

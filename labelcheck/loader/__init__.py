@@ -1,1 +1,1 @@
-"""Check what the user's own Dataset returns. Start reading in `checking.py`. Nothing here imports torch."""
+"""Check what the user's own Dataset returns. Start reading in `checking.py`. Only `guard/` imports torch."""

@@ -18,11 +18,10 @@ from labelcheck.loader.feeds import Feed, Pick, feed_of
 from labelcheck.loader.judging import report_of
 from labelcheck.loader.observing import Plan
 from labelcheck.loader.passes import Walk, walk
-from labelcheck.report.result import Report
+from labelcheck.report.public import Report
 from labelcheck.settings import Settings
 from labelcheck.settings.layers import resolve
-from labelcheck.settings.of_files import OF_FILES
-from labelcheck.settings.options import Task
+from labelcheck.settings.options import OF_FILES, Task
 from labelcheck.workers.pool import usable_cores
 
 _VOTERS = 16

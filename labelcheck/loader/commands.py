@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from labelcheck.model.findings import Diagnosis, Suggestion
-from labelcheck.report.result import Report
+from labelcheck.report.public import Report
 from labelcheck.settings.layers import parse
 from labelcheck.settings.options import OPTIONS, as_flags
 

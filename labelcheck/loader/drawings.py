@@ -15,7 +15,7 @@ from labelcheck.model.drawings import Drawing
 from labelcheck.model.fits import BestFit, Move
 
 if TYPE_CHECKING:
-    from labelcheck.report.page_cards import Card
+    from labelcheck.report.page.cards import Card
 
 
 def draw_items(plan: Plan, walk: Walk, jobs: int, timeout: float, cards: Sequence["Card"]) -> Iterator[list[Drawing]]:

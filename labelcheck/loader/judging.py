@@ -24,7 +24,7 @@ from labelcheck.loader.samples import SampleFiles
 from labelcheck.model.facts import Facts, View
 from labelcheck.model.findings import Diagnosis, Finding, Severity
 from labelcheck.model.samples import Dataset, Sample, Unchecked
-from labelcheck.report.result import Report
+from labelcheck.report.public import Report
 from labelcheck.settings import Settings
 
 _OF_FILES = ("wrong-extension", "sort-order", "reader-dependent", "duplicate-label")

@@ -18,7 +18,7 @@ from labelcheck.loader import items, seeding, tensor_facts
 from labelcheck.loader.comparison import stored_in, values_of
 from labelcheck.loader.feeds import Feed
 from labelcheck.loader.opened_files import read_files
-from labelcheck.loader.records import COLLATING, Batch, Failure, Observation, Outline
+from labelcheck.loader.records import COLLATING, Batch, Failure, Observation, ValuePlaces
 from labelcheck.loader.tracebacks import failure_of
 from labelcheck.loader.watching import Watcher
 from labelcheck.measure.seams import find_seams, ramp_share, step_ids
@@ -227,8 +227,8 @@ def _is_suspect(target: Facts, loader: Loader) -> bool:
     return any(loader.fate(value, 1) not in HARMLESS for value in values)
 
 
-def outline_of(pixels: Array) -> Outline:
+def outline_of(pixels: Array) -> ValuePlaces:
     pixels = countable(pixels)
     frame = np.unique(np.concatenate([pixels[..., [0, -1], :].ravel(), pixels[..., [0, -1]].ravel()]))
     seams = find_seams(pixels.reshape(-1, *pixels.shape[-2:]))
-    return Outline(frozenset(frame[:_MOST_VALUES].tolist()), frozenset(seams), step_ids(pixels), ramp_share(pixels))
+    return ValuePlaces(frozenset(frame[:_MOST_VALUES].tolist()), frozenset(seams), step_ids(pixels), ramp_share(pixels))

@@ -3,6 +3,8 @@
 They are forked where that is safe, so that any object reaches them. Elsewhere they are spawned, and get it pickled.
 """
 
+import io
+import marshal
 import multiprocessing
 import os
 import signal
@@ -13,14 +15,14 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from multiprocessing.connection import wait
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
+import cloudpickle
 from msgspec.structs import replace
 
 from labelcheck.errors import LabelcheckError, MachineFault
 from labelcheck.loader.observing import Plan
-from labelcheck.loader.pickling import pickled
 from labelcheck.loader.records import Batch, Failure, Observation
 from labelcheck.loader.tracebacks import place_in_dump
 from labelcheck.loader.worker import IDLE, serve
@@ -166,3 +168,23 @@ def start_method_kept() -> Iterator[None]:
         yield
     finally:
         multiprocessing.set_start_method(method, force=True)
+
+
+class _Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        # cloudpickle drops the names of source files, which a finding needs for the user's line.
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
+def pickled(value: object) -> bytes:
+    buffer = io.BytesIO()
+    try:
+        _Pickler(buffer).dump(value)
+    except Exception as error:
+        raise LabelcheckError(
+            f"the dataset cannot be sent to a spawned worker ({error}). Open files and locks inside __getitem__, "
+            "and in place of a generator pass an object with __iter__"
+        ) from None
+    return buffer.getvalue()

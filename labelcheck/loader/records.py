@@ -39,7 +39,7 @@ class Batch(Struct, frozen=True):
     """By index: draw the target a second time, moved like this."""
 
 
-class Outline(Struct, frozen=True):
+class ValuePlaces(Struct, frozen=True):
     """Where the values of a target lie."""
 
     on_frame: frozenset[Number] = frozenset()
@@ -72,7 +72,7 @@ class Observation(Struct, frozen=True):
     """By rule: why the loss would refuse the target's type or shape."""
     classless: int = 0
     """The pixels of a one-hot target that are 0 in every channel."""
-    outline: Outline | None = None
+    outline: ValuePlaces | None = None
     files: tuple[OpenedFile, ...] | None = None
     """What the files hold. Like `outline`, it is learnt for suspect items and for some of the others."""
     generators: tuple[str, ...] = ()

@@ -1,6 +1,8 @@
 """Measure one file, wherever that runs."""
 
 import dataclasses
+import os
+import zlib
 from collections.abc import Iterator
 from importlib import import_module
 from typing import BinaryIO
@@ -16,7 +18,6 @@ from labelcheck.formats.raster import Array, OpenFile, Raster
 from labelcheck.formats.reading import identify, open_raster
 from labelcheck.formats.refusals import Budget, Refusal
 from labelcheck.formats.table import BY_NAME, companions_of
-from labelcheck.measure import blankness
 from labelcheck.measure.raster_facts import summarise
 from labelcheck.measure.shortcuts import SHORTCUTS
 from labelcheck.model.facts import Facts, View
@@ -79,11 +80,11 @@ def _measure_part(raster: Raster) -> Facts:
 
 
 def _is_blank(opened: OpenFile) -> bool:
-    if not blankness.may_be_blank(opened.file):
+    if not may_be_blank(opened.file):
         return False
     opened.file.seek(0)
     try:
-        return blankness.is_blank(open_raster(opened._replace(view="ids")))
+        return is_blank(open_raster(opened._replace(view="ids")))
     except Refusal:  # It is a valid image, though it could not be a label.
         return False
 
@@ -94,3 +95,28 @@ def _digest(file: BinaryIO) -> int:
     while piece := file.read(1 << 22):
         digest.update(piece)
     return digest.intdigest()
+
+
+_SMALL_BYTES = 2048
+_PROBE_BYTES = 1024
+_MOST_DEFLATED = 0.25
+_EVERY_BYTE, _FEWEST_ABSENT = bytes(range(256)), 32
+
+
+def may_be_blank(file: BinaryIO) -> bool:
+    """In every format, a blank picture is tiny, or its bytes repeat."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(size // 2)
+    probe = file.read(_PROBE_BYTES)
+    is_varied = len(_EVERY_BYTE.translate(None, probe)) < _FEWEST_ABSENT  # This spares most photos the deflating.
+    return size < _SMALL_BYTES or (not is_varied and len(zlib.compress(probe, 1)) < _MOST_DEFLATED * _PROBE_BYTES)
+
+
+def is_blank(raster: Raster) -> bool:
+    first = None
+    for strip in raster.strips():
+        pixels = strip.reshape(-1, strip.shape[-1] if raster.planes == "last" else 1)
+        first = pixels[:1].copy() if first is None else first
+        if (pixels != first).any():
+            return False
+    return first is not None

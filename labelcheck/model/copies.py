@@ -24,7 +24,7 @@ class Likeness(Struct, frozen=True, array_like=True, gc=False):
     """The same, where it does not matter which value a region has."""
 
 
-class Copy(Struct, frozen=True, gc=False):
+class NearCopy(Struct, frozen=True, gc=False):
     """Samples are named by their place in the dataset. The original is the earlier one."""
 
     original: int

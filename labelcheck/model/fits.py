@@ -1,11 +1,11 @@
 """How well a label's outlines lie on a photo's edges. A fit is in standard deviations above chance."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 Turn = Literal["none", "mirror", "flip", "rotate-180", "rotate-left", "rotate-right", "transpose", "transverse"]
-Search = Literal["turn", "shift", "turn-and-shift", "letterbox", "scale"]
+OwnerSearch = Literal["turn", "shift", "turn-and-shift", "letterbox", "scale"]
 LabelKey = tuple[int, int]
 """A sample's place in the dataset, and a label's place in that sample."""
 
@@ -29,7 +29,7 @@ class Move(Struct, frozen=True, gc=False):
 class Attempt(Struct, frozen=True, array_like=True, gc=False):
     """The best that one search found."""
 
-    search: Search
+    search: OwnerSearch
     move: Move
     fit: float
     rival: float = 0
@@ -74,3 +74,11 @@ class BestFit(Struct, frozen=True, gc=False):
     """The other image that it fits."""
     member: str | None = None
     """Of that image, where its file holds several."""
+
+
+class Misfit(NamedTuple):
+    stored: float
+    best: float
+    move: Move = Move()
+    owner: int | None = None
+    """The sample whose image it fits."""

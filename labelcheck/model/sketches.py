@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from labelcheck.model.copies import Copy
+from labelcheck.model.copies import NearCopy
 from labelcheck.model.fits import Fit, LabelKey, Owner
 
 SIDE = 128
@@ -35,5 +35,10 @@ class Comparisons:
     """The labels that were tried on every image, where most of a large dataset fits poorly."""
     flat_images: list[tuple[int, int]] = field(default_factory=list)
     """By sample, and by the image's place in it."""
-    copies: list[Copy] = field(default_factory=list)
+    copies: list[NearCopy] = field(default_factory=list)
     """Enough links to join each group of near copies."""
+
+
+def stored_fit(found: Comparisons, key: LabelKey) -> float:
+    """0 where it was not measured, and never less."""
+    return max(0, fit.stored) if (fit := found.fits.get(key)) else 0

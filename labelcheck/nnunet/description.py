@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from labelcheck import phrases
 from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 from labelcheck.files.stores import Store
+from labelcheck.model.samples import Dataset
 from labelcheck.settings.nnunet_loader import ENDINGS, NIBABEL, SIMPLE_ITK, NnunetLoader
 
 _REQUIRED = ("channel_names", "numTraining", "file_ending")
@@ -130,3 +132,10 @@ def _label_faults(document: dict[str, Any]) -> Iterator[str]:
         regions, order = sum(set(values) != {0} for values in entries.values()), document.get("regions_class_order")
         if not isinstance(order, list) or len(order) != regions:
             yield f"`labels` has {phrases.plural(regions, 'region')}, so `regions_class_order` must list as many ids"
+
+
+def take_class_names(dataset: Dataset) -> None:
+    """Also where the cases were paired by their names alone."""
+    if not dataset.shape_kind and "dataset.json" in dataset.texts:
+        with suppress(BadInput):
+            dataset.class_names = read_description(dataset.store, "dataset.json").names

@@ -15,8 +15,8 @@ from labelcheck.find.draft import Draft
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.listing import Listing
 from labelcheck.find.roles import damage_of
+from labelcheck.find.split_files import named_lists
 from labelcheck.find.splits.resolving import Resolver
-from labelcheck.find.splits.split_files import named_lists
 from labelcheck.find.target import Target
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.samples import Dataset, Sample

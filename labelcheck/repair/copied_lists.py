@@ -11,7 +11,7 @@ from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 from labelcheck.files.paths import absolute, by_folder, folder_of, folders_above, joined, name_of, slashed, stays_inside
 from labelcheck.files.stores import read_anywhere
-from labelcheck.find.splits.split_files import likely_lists
+from labelcheck.find.split_files import likely_lists
 from labelcheck.find.target import Target
 from labelcheck.formats.table import is_picture, is_yaml
 from labelcheck.model.samples import Dataset
@@ -20,7 +20,7 @@ from labelcheck.repair.copies import FixedCopy
 from labelcheck.repair.copy_config import list_names
 from labelcheck.repair.filtering import SplitFilter
 from labelcheck.report.list_document import listed_samples
-from labelcheck.report.result import Report
+from labelcheck.report.public import Report
 from labelcheck.shapes.protocol import AnnotationFormat
 
 _PATH = re.compile(r"""[^\s'",;|\[\]]*/[^\s'",;|\[\]]*""")

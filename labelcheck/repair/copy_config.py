@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from labelcheck.report.result import Report
+from labelcheck.report.public import Report
 from labelcheck.settings import Settings
 from labelcheck.settings.config import COPY_MARK, UNMAPPED_MARK
 from labelcheck.settings.config_writing import config_text, relative_glob, relative_globs

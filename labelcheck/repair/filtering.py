@@ -17,9 +17,9 @@ from labelcheck.files.quarantine import ListedSample, StoredList
 from labelcheck.files.receipts import ReceiptedList
 from labelcheck.files.stores import RemoteStore, read_anywhere
 from labelcheck.find.listing import Listing, files_of, listing_of, walk
+from labelcheck.find.split_files import likely_lists
 from labelcheck.find.splits.parsing import ListFile, Row, parse_list, problem_in
 from labelcheck.find.splits.resolving import Cell, Resolver
-from labelcheck.find.splits.split_files import likely_lists
 from labelcheck.find.tokens import words_in
 from labelcheck.find.words import ROLE
 from labelcheck.formats import PICKLES, split_extension

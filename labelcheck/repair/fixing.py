@@ -29,7 +29,7 @@ from labelcheck.repair.masks import MaskRepair
 from labelcheck.repair.meanings import Witness, differences
 from labelcheck.repair.shapes import ShapeRepair
 from labelcheck.report.json_text import list_json
-from labelcheck.report.result import Report
+from labelcheck.report.public import Report
 from labelcheck.settings.config import CONFIG_NAME
 from labelcheck.settings.layers import resolve
 

@@ -16,7 +16,7 @@ from labelcheck.repair.copies import FixedCopy, FixOptions, Rewritten
 from labelcheck.repair.copy_config import void_value
 from labelcheck.repair.meanings import Steps
 from labelcheck.repair.rewriting import Rewrite, Written
-from labelcheck.report.result import Report
+from labelcheck.report.public import Report
 from labelcheck.sampling import spread
 
 _TRIED = 256

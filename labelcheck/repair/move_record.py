@@ -13,7 +13,7 @@ from labelcheck.errors import LabelcheckError
 from labelcheck.files import textfile
 from labelcheck.files.locking import LOCK_NAME
 from labelcheck.files.paths import is_path, stays_inside
-from labelcheck.files.writing import Kind, write
+from labelcheck.files.writing import OutputKind, write
 from labelcheck.find.listing import MOVE_RECORD
 
 RECORD_VERSION = 1
@@ -47,5 +47,5 @@ def read_record(store: Path) -> MoveRecord:
 
 def write_record(store: Path, root: Path, files: Iterable[str]) -> None:
     document = {"version": RECORD_VERSION, "root": os.path.abspath(root), "files": list(dict.fromkeys(files))}
-    kind = Kind("record of moved files", lambda _: bool(read_record(store)))
+    kind = OutputKind("record of moved files", lambda _: bool(read_record(store)))
     write(store / MOVE_RECORD, [json.dumps(document, indent=2).encode(), b"\n"], kind)

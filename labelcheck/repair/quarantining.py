@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from labelcheck.api import find_layout
+from labelcheck.discovery import discover
 from labelcheck.errors import BadInput, LabelcheckError
 from labelcheck.files.originals import reached_by
 from labelcheck.files.paths import absolute, folder_of, is_url, name_of
@@ -18,7 +18,9 @@ from labelcheck.files.quarantine import ListedSample, StoredList, read_list, sta
 from labelcheck.find import words
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import is_picture
+from labelcheck.measure.measurer import Measurer
 from labelcheck.nnunet.case_count import description_advice
+from labelcheck.pipeline import target_of
 from labelcheck.repair import filtering, moving
 
 
@@ -74,7 +76,9 @@ def _newly_paired(stored: StoredList, root: str, list_file: str) -> set[str]:
     if not any(sample.lacks_partner and sample.files for sample in stored.samples):
         return set()
     try:
-        samples = find_layout([root], {}).samples
+        target = target_of([root], {})
+        with Measurer(target.settings) as measurer:
+            samples = discover(target, measurer).dataset.samples
     except BadInput:
         return set()
     listed, since = set(stored.movable), os.stat(list_file).st_mtime_ns

@@ -12,7 +12,7 @@ from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Sample
 from labelcheck.passes import Progress
 from labelcheck.repair.copies import FixedCopy, FixOptions, Rewritten
-from labelcheck.report.result import Report
+from labelcheck.report.public import Report
 from labelcheck.shapes.mending import Changes, Mending
 from labelcheck.shapes.protocol import AnnotationFormat, CheckSlip, Mend
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from labelcheck.files.paths import from_here, is_url
 from labelcheck.phrases import printable
 from labelcheck.report import summary
-from labelcheck.report.result import Report
+from labelcheck.report.result import ScanResult
 from labelcheck.report.text import Style, report_lines
 
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 _SHOWN_PER_LEVEL = 10
 
 
-def github_lines(report: Report, style: Style, outputs: Sequence[str] = ()) -> Iterator[str]:
+def github_lines(report: ScanResult, style: Style, outputs: Sequence[str] = ()) -> Iterator[str]:
     for diagnosis in report.diagnoses[:1]:
         parts = f"{diagnosis.message}.", diagnosis.advice, summary.cure_text(diagnosis, report), diagnosis.command
         yield _command("notice", " ".join(filter(None, parts)), title=f"labelcheck: likely cause ({diagnosis.cause})")

@@ -9,14 +9,14 @@ import msgspec
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Sample
 from labelcheck.report.list_document import list_document
-from labelcheck.report.result import Report
+from labelcheck.report.result import ScanResult
 
 
-def report_json(report: Report) -> Iterator[bytes]:
+def report_json(report: ScanResult) -> Iterator[bytes]:
     return json_lines(report.document())
 
 
-def list_json(report: Report, samples: Sequence[tuple[Sample, list[Finding]]] | None = None) -> Iterator[bytes]:
+def list_json(report: ScanResult, samples: Sequence[tuple[Sample, list[Finding]]] | None = None) -> Iterator[bytes]:
     return json_lines(list_document(report, samples))
 
 

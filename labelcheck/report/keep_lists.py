@@ -12,7 +12,7 @@ from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats import split_extension, stem_of
 from labelcheck.model.samples import Dataset, Sample
 from labelcheck.phrases import listing
-from labelcheck.report.result import Report
+from labelcheck.report.result import ScanResult
 
 log = logging.getLogger("labelcheck")
 
@@ -25,7 +25,7 @@ class KeepLists:
     """Good samples that are in no list, since a loader would read their line as another name, or as two."""
 
 
-def keep_lists(report: Report) -> KeepLists:
+def keep_lists(report: ScanResult) -> KeepLists:
     """A line is a path below the split's folder of images, without the suffix that all of them share."""
     bad = {sample.id for sample, _ in report.quarantined}
     if kept := {path for entry in report.kept for path in entry["files"]}:

@@ -11,15 +11,14 @@ from labelcheck import phrases
 from labelcheck.drawing.damage import DrawDamaged
 from labelcheck.files.address import Ref
 from labelcheck.files.paths import absolute
-from labelcheck.files.writing import Kind
+from labelcheck.files.writing import OutputKind
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.drawings import Drawing
 from labelcheck.model.facts import Facts
 from labelcheck.model.loader import is_gray
-from labelcheck.report.page_classes import share_text
-from labelcheck.report.pictures import Subject
-from labelcheck.report.result import Report
-from labelcheck.report.shape_pictures import shapes_on_photo
+from labelcheck.report.page.classes import share_text
+from labelcheck.report.page.pictures import CardSubject, shapes_on_photo
+from labelcheck.report.result import ScanResult
 from labelcheck.settings import Settings
 
 CALLS = {
@@ -59,9 +58,9 @@ class LabelView:
         return "As the loss sees it:"
 
 
-def draw_shapes(report: Report, measurer: Measurer) -> tuple[Drawing, list[str]]:
+def draw_shapes(report: ScanResult, measurer: Measurer) -> tuple[Drawing, list[str]]:
     """The report's one sample, and the lines of its legend."""
-    (picture,) = shapes_on_photo(Subject(report, report.dataset.samples[0], report.findings, _SIDE, {}))
+    (picture,) = shapes_on_photo(CardSubject(report, report.dataset.samples[0], report.findings, _SIDE, {}))
     (drawing,) = measurer.run([picture.job])
     names = {str(value): name for value, name in report.settings.names.items()}
     return drawing, [f"{swatch.value} {names.get(swatch.value, '')}".strip() for swatch in drawing.legend]
@@ -140,7 +139,7 @@ def is_own_picture(path: str) -> bool:
     return not head or b"tEXtSoftware\0labelcheck" in head
 
 
-OWN_PICTURE = Kind("picture that labelcheck drew", is_own_picture)
+OWN_PICTURE = OutputKind("picture that labelcheck drew", is_own_picture)
 
 
 def terminal_picture(drawing: Drawing, columns: int) -> Iterator[str]:

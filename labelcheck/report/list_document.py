@@ -11,13 +11,13 @@ from labelcheck.files.quarantine import LIST_VERSION, ListedEntry, ListedReason,
 from labelcheck.formats.table import PICKLES, split_extension
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset, Sample
-from labelcheck.report.result import Report
+from labelcheck.report.result import ScanResult
 
 JsonDict = dict[str, Any]
 Listed = Sequence[tuple[Sample, list[Finding]]]
 
 
-def list_document(report: Report, samples: Listed | None = None) -> JsonDict:
+def list_document(report: ScanResult, samples: Listed | None = None) -> JsonDict:
     """`samples` replaces the report's own."""
     shared = report.dataset.annotation_files
     pickles = [path for path in shared if split_extension(path)[1] in PICKLES]
@@ -33,7 +33,7 @@ def list_document(report: Report, samples: Listed | None = None) -> JsonDict:
     }
 
 
-def _entries(report: Report, bad: Listed) -> Iterator[JsonDict]:
+def _entries(report: ScanResult, bad: Listed) -> Iterator[JsonDict]:
     store, stamp = report.dataset.store, cache(stamp_of)
     # Stamps are for `apply`, which moves over half of a dataset only by force, and then heeds none.
     is_stamped = store.is_local and 2 * len(report.quarantined) <= len(report.dataset.samples)

@@ -12,7 +12,7 @@ from labelcheck.files.paths import is_url, slashed
 from labelcheck.files.quarantine import ListedReason, ListedSample, StoredList, as_list
 from labelcheck.judge.coverage import Coverage
 from labelcheck.report.list_document import JsonDict, list_document
-from labelcheck.report.result import Report
+from labelcheck.report.result import ScanResult
 
 
 @dataclass
@@ -43,7 +43,7 @@ class OlderList:
         return cls(stored, document) if is_here or (follows_any and not is_url(new)) else None
 
 
-def merged(report: Report, older: OlderList) -> tuple[JsonDict, list[JsonDict]]:
+def merged(report: ScanResult, older: OlderList) -> tuple[JsonDict, list[JsonDict]]:
     """The new list, whose root is the outer of the two. And the entries that it keeps, as the scan spells them."""
     document = list_document(report)
     head = older.document if older.scans_folder else document
@@ -93,7 +93,7 @@ def _rebased(entry: JsonDict, folder: str, found_with: object, settings: object)
 
 
 class _Recheck:
-    def __init__(self, report: Report, older: OlderList) -> None:
+    def __init__(self, report: ScanResult, older: OlderList) -> None:
         self._older, self._dataset = older, report.dataset
         self._coverage = report.coverage or Coverage(report.dataset, report.settings, is_of_loader=report.is_of_loader)
         self._owners = defaultdict(list)

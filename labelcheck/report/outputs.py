@@ -11,14 +11,14 @@ from labelcheck.errors import BadInput, LabelcheckError
 from labelcheck.files.originals import Originals
 from labelcheck.files.quarantine import DEFAULT_NAME, root_of
 from labelcheck.files.receipts import ReceiptedList
-from labelcheck.files.writing import Kind, check_folder, check_target, is_stream, write
+from labelcheck.files.writing import OutputKind, check_folder, check_target, is_stream, write
 from labelcheck.measure.measurer import Measurer
 from labelcheck.phrases import listing, plural
 from labelcheck.report.json_text import json_lines
 from labelcheck.report.keep_lists import keep_lists
 from labelcheck.report.list_document import JsonDict, list_document
 from labelcheck.report.list_merging import OlderList, merged
-from labelcheck.report.result import Report
+from labelcheck.report.result import ScanResult
 
 log = logging.getLogger("labelcheck")
 
@@ -28,8 +28,8 @@ def _is_own_page(path: str) -> bool:
         return b"<title>labelcheck" in file.read(4096)
 
 
-_LIST = Kind("quarantine list", lambda path: root_of(path) is not None)
-_PAGE = Kind("page of labelcheck's", _is_own_page)
+_LIST = OutputKind("quarantine list", lambda path: root_of(path) is not None)
+_PAGE = OutputKind("page of labelcheck's", _is_own_page)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,9 @@ class Outputs:
         if self.keep_lists:
             check_folder(Path(self.keep_lists), f"cannot write in {self.keep_lists}")
 
-    def write(self, report: Report, originals: Callable[[], Originals], measurer: Measurer | None = None) -> list[str]:
+    def write(
+        self, report: ScanResult, originals: Callable[[], Originals], measurer: Measurer | None = None
+    ) -> list[str]:
         """Returns what to tell the user."""
         written, path = [], self.quarantine or DEFAULT_NAME
         is_wanted = self.quarantine or (report.dataset.whole and not self.no_quarantine)
@@ -71,21 +73,21 @@ class Outputs:
         return written
 
 
-def write_list(report: Report, path: str) -> None:
+def write_list(report: ScanResult, path: str) -> None:
     check_target(path, _LIST)
     older = _older_list(report, path, is_default=False)
     _write_list(path, merged(report, older)[0] if older else list_document(report), is_default=False)
 
 
-def write_page(report: Report, path: str, measurer: Measurer | None = None) -> None:
-    from labelcheck.report import page
-    from labelcheck.report.page_cards import draw_files
+def write_page(report: ScanResult, path: str, measurer: Measurer | None = None) -> None:
+    from labelcheck.report.page import html
+    from labelcheck.report.page.cards import draw_files
 
     draw = partial(draw_files, report, measurer) if measurer else None
-    write(path, [page.render(report, draw).encode(errors="backslashreplace")], _PAGE)
+    write(path, [html.render(report, draw).encode(errors="backslashreplace")], _PAGE)
 
 
-def _older_list(report: Report, path: str, *, is_default: bool) -> OlderList | None:
+def _older_list(report: ScanResult, path: str, *, is_default: bool) -> OlderList | None:
     if is_stream(path) or not os.path.isfile(path) or root_of(path) is None:
         return None
     try:
@@ -94,7 +96,7 @@ def _older_list(report: Report, path: str, *, is_default: bool) -> OlderList | N
         raise LabelcheckError(f"{error}. Its entries would be lost, so mend it or delete it") from None
 
 
-def _why_left_alone(report: Report, older: OlderList | None) -> str | None:
+def _why_left_alone(report: ScanResult, older: OlderList | None) -> str | None:
     """Nobody has named the default list, so it replaces only this dataset's own."""
     is_plain = os.path.isfile(DEFAULT_NAME)
     if not os.path.exists(DEFAULT_NAME) or (is_plain and not os.path.getsize(DEFAULT_NAME)):
@@ -117,7 +119,7 @@ def _write_list(path: str, document: JsonDict, *, is_default: bool) -> None:
         raise
 
 
-def _write_keep_lists(report: Report, originals: Originals, folder: Path) -> None:
+def _write_keep_lists(report: ScanResult, originals: Originals, folder: Path) -> None:
     lists = keep_lists(report)
     files = [
         ReceiptedList(folder / name, b"".join(os.fsencode(line) + b"\n" for line in lines), report.root, originals)

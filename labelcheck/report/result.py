@@ -1,22 +1,20 @@
 """The result of a scan."""
 
 import json
-import os
 from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import to_builtins
 
 from labelcheck.formats import holds_array
 from labelcheck.judge.coverage import Coverage
+from labelcheck.model.drawings import Drawing
 from labelcheck.model.findings import ClassCount, Diagnosis, Finding, Suggestion, split_order
 from labelcheck.model.samples import Dataset, Sample, Unchecked
 from labelcheck.model.shapes import ShapeCount
 from labelcheck.settings import Settings
-
-if TYPE_CHECKING:
-    from labelcheck.report.page_cards import Draws
 
 FORMAT_VERSION = 1
 
@@ -27,11 +25,8 @@ def split_sizes(dataset: Dataset) -> dict[str, int]:
 
 
 @dataclass(repr=False)
-class Report:
-    """The result of a scan.
-
-    Public: `root`, `findings`, `diagnoses`, `ok`, `to_dict`, `write_quarantine` and `write_html`.
-    """
+class ScanResult:
+    """What the outputs are made from. Users get the subclass `Report`."""
 
     dataset: Dataset
     settings: Settings
@@ -53,8 +48,8 @@ class Report:
     coverage: Coverage | None = field(default=None, compare=False)
     kept: list[dict[str, Any]] = field(default_factory=list, compare=False)
     """The entries of the older list that are not in this report, and that stay all the same."""
-    draw: "Draws | None" = field(default=None, compare=False)
-    """Draws the samples for the page, where they are not files."""
+    draw: Callable[[Sequence[Any]], Iterable[list[Drawing]]] | None = field(default=None, compare=False)
+    """Draws the page's cards, where the samples are not files."""
 
     @property
     def root(self) -> str:
@@ -75,18 +70,6 @@ class Report:
         """The report as `--format json` prints it."""
         document: dict[str, Any] = json.loads(json.dumps(to_builtins(self.document())))
         return document
-
-    def write_quarantine(self, path: str | os.PathLike[str]) -> None:
-        """Writes the list that `load_quarantine` reads. Of an older list, it keeps what was not checked again."""
-        from labelcheck.report.outputs import write_list
-
-        write_list(self, os.fspath(path))
-
-    def write_html(self, path: str | os.PathLike[str]) -> None:
-        """Writes the page, as `--html` does. It replaces no file but an older page."""
-        from labelcheck.report.outputs import write_page
-
-        write_page(self, os.fspath(path))
 
     def document(self) -> dict[str, Any]:
         """As `to_dict`, with the records left as they are, so that a million findings are not copied."""
@@ -130,22 +113,6 @@ class Report:
 
     def split_sizes(self) -> dict[str, int]:
         return split_sizes(self.dataset)
-
-    def __str__(self) -> str:
-        """The report as the command prints it."""
-        from labelcheck.report.text import Style, report_lines
-
-        return "\n".join(report_lines(self, Style()))
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        """What IPython shows in a terminal."""
-        printer.text(str(self))
-
-    def _repr_html_(self) -> str:
-        """What a notebook shows."""
-        from labelcheck.report import page, summary
-
-        return page.in_frame(page.render(self, room=page.NOTEBOOK), summary.verdict_text(self))
 
     def __getstate__(self) -> dict[str, Any]:
         """`draw` holds the user's dataset, which a pickled report must not carry along."""

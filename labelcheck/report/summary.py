@@ -9,7 +9,7 @@ from labelcheck.files.paths import from_here, name_of
 from labelcheck.model.findings import OTHER_READER, SEVERITIES, Diagnosis, Finding
 from labelcheck.model.samples import Dataset, Pairing
 from labelcheck.phrases import number, plural
-from labelcheck.report.result import Report, split_sizes
+from labelcheck.report.result import ScanResult, split_sizes
 
 FIX_TEXT = "Or write a converted copy:"
 
@@ -45,7 +45,7 @@ def splits_text(dataset: Dataset) -> str:
     return ", ".join(f"{split} {size:,}" for split, size in split_sizes(dataset).items())
 
 
-def settings_text(report: Report) -> str:
+def settings_text(report: ScanResult) -> str:
     settings = report.settings
     if report.dataset.shape_kind:
         return f"judged as {report.dataset.shape_kind}" + (
@@ -71,7 +71,7 @@ def settings_text(report: Report) -> str:
     return "judged as " + ", ".join(parts) + (f" ({', '.join(sources)})" if sources else "")
 
 
-def cure_text(diagnosis: Diagnosis, report: Report) -> str | None:
+def cure_text(diagnosis: Diagnosis, report: ScanResult) -> str | None:
     if not diagnosis.flags:
         return None
     flags, failing = shlex.join(diagnosis.flags), len(report.quarantined)
@@ -90,7 +90,7 @@ def cure_text(diagnosis: Diagnosis, report: Report) -> str | None:
     return f"With {flags if len(flags) < 60 else 'these settings'}, {outcome}. {diagnosis.effect}".rstrip()
 
 
-def verdict_text(report: Report) -> str:
+def verdict_text(report: ScanResult) -> str:
     total, failing = len(report.dataset.samples), len(report.quarantined)
     errors = [finding for finding in report.findings if finding.severity == "error"]
     warnings = sum(finding.severity == "warning" for finding in report.findings)

@@ -9,7 +9,7 @@ from labelcheck.model.findings import ClassCount, Finding
 from labelcheck.model.samples import Dataset
 from labelcheck.phrases import plural, printable
 from labelcheck.report import summary
-from labelcheck.report.result import Report
+from labelcheck.report.result import ScanResult
 from labelcheck.settings.commands import scan_command
 
 _CODES = {"error": "1;31", "warning": "1;33", "note": "1;36", "good": "1;32", "strong": "1", "faint": "2"}
@@ -36,7 +36,7 @@ class Style:
             yield self(f"  ... and {len(lines) - limit:,} more", "faint")
 
 
-def report_lines(report: Report, style: Style, outputs: Sequence[str] = ()) -> Iterator[str]:
+def report_lines(report: ScanResult, style: Style, outputs: Sequence[str] = ()) -> Iterator[str]:
     """`outputs` says what was written."""
     yield from _layout(report, style)
     yield style(summary.settings_text(report), "faint")
@@ -67,7 +67,7 @@ def report_lines(report: Report, style: Style, outputs: Sequence[str] = ()) -> I
         yield style("To check that each label also fits its image, add --deep.", "faint")
 
 
-def _could_look_deeper(report: Report) -> bool:
+def _could_look_deeper(report: ScanResult) -> bool:
     """Only a clean scan of a whole dataset of images and masks says so: any other has enough to tell."""
     dataset = report.dataset
     is_clean = not report.unchecked and all(finding.severity == "note" for finding in report.findings)
@@ -81,7 +81,7 @@ def heading(dataset: Dataset, content: str, style: Style) -> str:
     return style(f"{root}/:", "strong") + style(f" {content} ({splits})" if splits else f" {content}")
 
 
-def _layout(report: Report, style: Style) -> Iterator[str]:
+def _layout(report: ScanResult, style: Style) -> Iterator[str]:
     dataset = report.dataset
     lines = [summary.pairing_text(pairing) for pairing in dataset.pairings]
     headline = lines.pop(0) if len(lines) == 1 else plural(len(dataset.samples), "sample")
@@ -93,7 +93,7 @@ def _layout(report: Report, style: Style) -> Iterator[str]:
     yield from style.first(passed, _LAYOUT_LINES - 1)
 
 
-def _diagnoses(report: Report, style: Style) -> Iterator[str]:
+def _diagnoses(report: ScanResult, style: Style) -> Iterator[str]:
     has_cure = False
     for index, diagnosis in enumerate(report.diagnoses):
         cure = summary.cure_text(diagnosis, report)
@@ -111,7 +111,7 @@ def _diagnoses(report: Report, style: Style) -> Iterator[str]:
         has_cure |= bool(cure)
 
 
-def _findings(report: Report, style: Style) -> Iterator[str]:
+def _findings(report: ScanResult, style: Style) -> Iterator[str]:
     groups = summary.by_rule(finding for finding in report.findings if style.verbose or not finding.baselined)
     noun = "finding" if report.dataset.annotation_files or report.is_of_loader else "file"
     if groups:

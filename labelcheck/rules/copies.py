@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Sized
 
 from labelcheck import phrases
-from labelcheck.deep.misfits import stored_fit
 from labelcheck.judge.grouping import group_of, path_of
 from labelcheck.judge.registry import DatasetRule, Hit, whole_dataset
 from labelcheck.judge.shared_labels import SharedLabels
 from labelcheck.judge.subjects import Case, Label
 from labelcheck.judge.survey import Survey
-from labelcheck.model.copies import Copy, Likeness, groups_of
+from labelcheck.model.copies import Likeness, NearCopy, groups_of
 from labelcheck.model.samples import Sample
+from labelcheck.model.sketches import stored_fit
 
 _LEAST_CONFLICT = 0.02
 _WORSE_FIT = 0.75
@@ -46,7 +46,7 @@ class _Copies:
     def are_identical(self, one: int, other: int) -> bool:
         return self._originals.get(one, one) == self._originals.get(other, other)
 
-    def joined_with(self, near: Iterable[Copy]) -> list[list[int]]:
+    def joined_with(self, near: Iterable[NearCopy]) -> list[list[int]]:
         """The groups of identical images and near copies together."""
         return groups_of([*self._originals.items(), *((copy.original, copy.sample) for copy in near)])
 
@@ -197,7 +197,7 @@ class ConflictingLabels(DatasetRule):
                 member = label.member if label.is_shared else None
                 yield Hit(message, label.path, sample=sample, member=member, related=related)
 
-    def _conflicts(self, near: Iterable[Copy]) -> Iterator[Copy]:
+    def _conflicts(self, near: Iterable[NearCopy]) -> Iterator[NearCopy]:
         """Values mean nothing where they number objects, or where two labels store one colour in different ways."""
         settings, patterns = self.survey.settings, list(self.survey.patterns)
         for copy in near:

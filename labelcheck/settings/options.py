@@ -289,3 +289,9 @@ def as_flags(changes: Mapping[str, Any]) -> list[str]:
         else:
             flags += [flag, value.source if isinstance(value, Table) else "none" if value is None else str(value)]
     return flags
+
+
+OF_FILES = frozenset(
+    ["reader", "image_reader", "colors", "map", "reduce_zero_label", "scale", "scheduler", "no_cache"]
+    + [name for name, option in OPTIONS.items() if option.section == "layout"]
+)

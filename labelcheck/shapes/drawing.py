@@ -11,21 +11,21 @@ from msgspec.structs import replace
 from PIL import Image, ImageDraw, ImageOps
 
 from labelcheck.drawing import layers
-from labelcheck.drawing.moves import moved
 from labelcheck.files.address import Ref
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.refusals import Budget, Refusal
+from labelcheck.measure.moves import moved
 from labelcheck.model.drawings import Drawing, Swatch
 from labelcheck.model.facts import UNSUPPORTED
 from labelcheck.model.fits import Move
 from labelcheck.model.shape_format import ShapeFormat
 from labelcheck.model.shapes import Shape
 from labelcheck.phrases import listing
+from labelcheck.shapes.mending import Point
 from labelcheck.shapes.raster import fill, paths_of
 from labelcheck.workers.jobs import FileJob
 
 Color = tuple[int, ...]
-Point = tuple[float, float]
 _BLANK_SIZE = 480, 640
 _MOST_SHAPES, _LEGEND_ENTRIES = 2000, 100
 _SMALL = 12

@@ -13,7 +13,7 @@ from labelcheck.find import folder
 from labelcheck.find.draft import Draft, NothingToCheck
 from labelcheck.find.file_kinds import kind_by_content
 from labelcheck.find.roles import head_of
-from labelcheck.find.splits.split_files import named_lists
+from labelcheck.find.split_files import named_lists
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import words_in
 from labelcheck.formats import FORMATS, split_extension

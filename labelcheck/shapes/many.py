@@ -15,7 +15,7 @@ from labelcheck.files.stores import Store
 from labelcheck.find.draft import Draft
 from labelcheck.find.file_kinds import MOST_LIST_BYTES
 from labelcheck.find.roles import damage_of, head_of, kin_key, text_head
-from labelcheck.find.splits.assignment import family_of
+from labelcheck.find.split_assignment import family_of
 from labelcheck.find.tokens import split_of
 from labelcheck.formats.table import stem_of
 from labelcheck.measure.measurer import Measurer

@@ -16,8 +16,8 @@ from labelcheck.find.class_files import class_lists_above, is_class_list
 from labelcheck.find.draft import Draft
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.roles import damage_of, head_of, kin_key
+from labelcheck.find.split_files import found_lists, likely_lists
 from labelcheck.find.splits.resolving import Resolver, SplitFile
-from labelcheck.find.splits.split_files import found_lists, likely_lists
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats.table import stem_of

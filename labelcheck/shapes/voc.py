@@ -6,8 +6,8 @@ from typing import BinaryIO
 from xml.etree.ElementTree import Element
 
 from labelcheck.find.draft import Draft
+from labelcheck.find.split_files import declared_lists
 from labelcheck.find.splits.resolving import Resolver, SplitFile
-from labelcheck.find.splits.split_files import declared_lists
 from labelcheck.model.shapes import Drawn, Fault, Shape
 from labelcheck.shapes.mending import Clipper
 from labelcheck.shapes.per_image import FilePerImage

@@ -66,6 +66,11 @@ class Case:
         return not self.cell.is_pinned and not any(file.is_demanded for file in self.damaged)
 
     @property
+    def is_all_background(self):
+        """No one file is at fault. Only a rule about the whole dataset tells, and the hook says that it runs none."""
+        return self.has("label", "empty", YOLO) and not self.spared
+
+    @property
     def spares_each_split(self):
         return {file.split for file in self.damaged} <= {file.split for file in self.spared}
 
@@ -104,7 +109,7 @@ EXCEPTIONS = {
         Verdict.CLEAN,
         lambda c: c.has("list description table", "deleted renamed case") and c.is_bare,
     ),
-    "a COCO file may have any name": (
+    "a file of many images may have any name": (
         Verdict.CLEAN,
         lambda c: c.has("annotations", "renamed case") and c.is_bare,
     ),
@@ -247,7 +252,7 @@ def noting_hangs(paths):
 def naming_faults(case, done):
     output = (done.stdout + done.stderr).replace(str(case.root), "").lower()
     is_gone = case.cell.damage in ("deleted", "renamed")
-    if is_gone and not case.spared and output.strip():
+    if (is_gone or case.is_all_background) and not case.spared and output.strip():
         return
 
     def is_named(file):
@@ -327,7 +332,7 @@ def test_damage(sound, tmp_path, cell):
                     faults.append(f"the verdict is better than {worst.name}, which less damage got")
                 faults += naming_faults(case, done)
             faults += fix_faults(root, flags, verdict)
-            if cell.is_pinned and cell.damage != "unreadable":  # git cannot hold a FIFO.
+            if cell.is_pinned and cell.damage != "unreadable" and not case.is_all_background:  # git cannot hold a FIFO.
                 faults += hook_faults(root, original.with_name("history"), verdict)
         if hung:
             faults.append(f"a command hangs on {', '.join(sorted(hung))}")

@@ -8,7 +8,7 @@ from PIL import Image
 from scenes import deep_scan, scenes
 
 import labelcheck
-from labelcheck.report.page_cards import choose_cards
+from labelcheck.report.page.cards import choose_cards
 
 
 class Pairs:

@@ -12,8 +12,8 @@ from scenes import HEIGHT, WIDTH, deep_scan, misfits, scene, scenes
 from labelcheck import pipeline
 from labelcheck.deep import label_fits
 from labelcheck.deep.misfits import misfits_in, untold_in
-from labelcheck.drawing.moves import moved
 from labelcheck.measure.measurer import Measurer
+from labelcheck.measure.moves import moved
 from labelcheck.model.fits import Attempt, Fit, Move
 from labelcheck.model.sketches import Comparisons
 from labelcheck.workers.pool import Pool

@@ -91,7 +91,7 @@ def test_the_cause_counts_the_labels_that_could_not_be_told():
     mirrored = Fit(1, (Attempt("turn", Move("mirror"), 12),), outline=300)
     found = compared([mirrored] * 4 + [Fit(1)] * 7)
     judge = Judge(Dataset(Store("/"), []), Settings())
-    judge.survey.comparisons, judge.fired["label-misfit"] = found, 4
+    judge.survey.comparisons, judge.survey.misfits, judge.fired["label-misfit"] = found, misfits_in(found), 4
     seen = labels_flipped(judge).message
     assert "4 of the 4" in seen and "7" in seen
     judge.survey.images = [(Facts(shape=(3, 4, 5)),)]

@@ -3,8 +3,7 @@
 import pytest
 from make import run
 
-from labelcheck.explain.answer import UNKNOWN, explain
-from labelcheck.explain.matching import symptoms_in
+from labelcheck.explain.answer import UNKNOWN, explain, symptoms_in
 
 LATE = "\nRuntimeError: CUDA error: device-side assert triggered"
 PROFILE = "libpng warning: iCCP: known incorrect sRGB profile"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from labelcheck.explain.matching import symptoms_in
+from labelcheck.explain.answer import symptoms_in
 
 torch = pytest.importorskip("torch")
 F = torch.nn.functional

@@ -14,7 +14,7 @@ from make import FOUR, contents, dotted, pairs, photo, put, run, stripes
 import labelcheck
 from labelcheck import LabelcheckError
 from labelcheck.files import drafts, locking, moving, new_folder
-from labelcheck.files.writing import Kind, write
+from labelcheck.files.writing import OutputKind, write
 from labelcheck.find.target import locate
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Problem
@@ -80,7 +80,7 @@ def test_a_file_that_appears_during_a_write_is_kept():
         put(Path("out"), "notes")
 
     with pytest.raises(LabelcheckError):
-        write("out", pieces(), Kind("report", lambda path: Path(path).read_bytes() == b"report"))
+        write("out", pieces(), OutputKind("report", lambda path: Path(path).read_bytes() == b"report"))
     assert contents(Path()) == {"out": b"notes"}
 
 

@@ -9,7 +9,7 @@ from make import FOUR, binary, encoded, found, pairs, photo, put, run, scan, str
 from mutants import is_refused, measured
 from PIL import Image
 
-from labelcheck.formats import decoders, support
+from labelcheck.formats import decoders, picture
 from labelcheck.model.facts import UNSUPPORTED
 
 LABEL = stripes(1, (0, 1, 2, 3))
@@ -88,13 +88,13 @@ def test_readers_that_disagree_are_named_once(data, name, content, is_ambiguous)
 def test_a_format_that_a_library_lacks_is_no_damage(monkeypatch):
     gif, webp = encoded(with_palette(LABEL), "GIF"), encoded(photo(1), "WEBP")
     with monkeypatch.context() as patch:
-        patch.setattr(support, "pillow_has", lambda format: False)
+        patch.setattr(picture, "pillow_has", lambda format: False)
         patch.setattr(decoders, "pillow_open", lambda data, format: Image.open(io.BytesIO(data), formats=[]))
         assert measured(webp).read_by == "OpenCV" and measured(webp[:-40]).rule == "corrupt-file"
-        patch.setattr(support, "opencv_has", lambda format: False)
+        patch.setattr(picture, "opencv_has", lambda format: False)
         assert measured(webp).rule == UNSUPPORTED
     monkeypatch.setattr(decoders, "opencv_read", lambda data, flag: (None, ""))
-    monkeypatch.setattr(support, "opencv_has", lambda format: format != "GIF")
+    monkeypatch.setattr(picture, "opencv_has", lambda format: format != "GIF")
     assert measured(gif, "ids").counts.values == [0, 1, 2, 3] and measured(gif).refused_by == ("opencv",)
     assert measured(gif, "opencv-gray").rule == "unreadable-file"
     assert measured(gif[:-40]).rule == "corrupt-file" and is_refused(measured(webp))

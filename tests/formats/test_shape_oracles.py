@@ -15,8 +15,8 @@ from make import HEIGHT, WIDTH, encoded, photo, put
 from shape_sets import coco_document
 
 import labelcheck
+from labelcheck.shapes.coco import annotations as rle
 from labelcheck.shapes.coco import facts as coco_facts
-from labelcheck.shapes.coco import rle
 from labelcheck.shapes.measure import summarise
 from labelcheck.shapes.yolo.format import Yolo
 from labelcheck.shapes.yolo.screen import plain_shapes

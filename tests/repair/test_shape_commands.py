@@ -14,7 +14,7 @@ from PIL import Image
 from labelcheck.measure.measurer import Measurer
 from labelcheck.repair.copies import FixOptions
 from labelcheck.repair.fixing import fix
-from labelcheck.report.page_cards import choose_cards, draw_files
+from labelcheck.report.page.cards import choose_cards, draw_files
 
 LIST = "labelcheck-quarantine.json"
 ROW = "0 0.5 0.5 0.2 0.4\n"

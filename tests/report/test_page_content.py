@@ -15,9 +15,9 @@ from shape_sets import yolo
 
 import labelcheck
 from labelcheck.measure.measurer import Measurer
-from labelcheck.report.page import render
-from labelcheck.report.page_cards import choose_cards, draw_files
-from labelcheck.report.page_classes import class_table, share_text
+from labelcheck.report.page.cards import choose_cards, draw_files
+from labelcheck.report.page.classes import class_table, share_text
+from labelcheck.report.page.html import render
 
 
 def drawings(report):

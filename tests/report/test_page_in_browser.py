@@ -16,7 +16,7 @@ from shape_sets import annotation, coco, yolo
 import labelcheck
 from labelcheck.files.address import Ref
 from labelcheck.model.samples import Sample
-from labelcheck.report.page import Room, render
+from labelcheck.report.page.html import Room, render
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect

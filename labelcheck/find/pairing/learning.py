@@ -5,13 +5,14 @@ A later rule either finds new pairs, or brings further files to the pairs that e
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from labelcheck.find import words
-from labelcheck.find.pairing import further_sets
 from labelcheck.find.pairing.candidates import candidates
-from labelcheck.find.pairing.evidence import NewPairs
-from labelcheck.find.pairing.fates import ARE_PAIRS, decide
+from labelcheck.find.pairing.evidence import MoreImages, MoreLabels, NewPairs
+from labelcheck.find.pairing.fates import ARE_PAIRS, LEFTOVERS, decide
 from labelcheck.find.pairing.pairs import FEW, Decision, Pairs, Side
+from labelcheck.find.pairing.reasons import Reason
 from labelcheck.find.pairing.renames import Match, Rename
 from labelcheck.find.pairing.scoring import Candidate
 from labelcheck.find.tokens import Tree
@@ -108,4 +109,43 @@ def _decide(pairs: Pairs, candidate: Candidate, found: Sequence[Match]) -> None:
         pairs.decisions.append(Decision(candidate, new[0], len(new), row=row))
     elif len(new) >= FEW and candidate.objection and not pairs.samples:
         pairs.refused.append(candidate)
-    further_sets.settle(pairs, candidate, further)
+    settle(pairs, candidate, further)
+
+
+def settle(pairs: Pairs, candidate: Candidate, matches: Sequence[Match]) -> None:
+    """One side of the rule must be, for the most part, a side that has been chosen. The other is then the new set."""
+    rule = candidate.rule
+    labels = [match for match in matches if any(map(pairs.is_open, match.labels))]
+    known = [match for match in labels if match.image in pairs.by_image]
+    if known and 2 * len(known) >= len(labels):
+        first = pairs.by_image[known[0].image].labels[0]
+        winner = pairs.winner_for(first, "label") or rule
+        if not rule.image.is_narrower(winner.image):
+            row, fate = decide(LEFTOVERS, MoreLabels(pairs, candidate, known, winner, first))
+            paths = [path for match in labels for path in match.labels]
+            _apply(pairs, candidate, Side(rule.label, fate, winner) if fate else None, labels, paths, row)
+
+    images = [match for match in matches if pairs.is_open(match.image)]
+    known = [match for match in images if match.labels[0] in pairs.by_label]
+    if known and 2 * len(known) >= len(images):
+        first = pairs.by_label[known[0].labels[0]].images[0]
+        winner = pairs.winner_for(first, "image") or rule
+        if not rule.label.is_narrower(winner.label):
+            row, fate = decide(LEFTOVERS, MoreImages(pairs, candidate, known, winner, first))
+            paths = [match.image for match in images]
+            _apply(pairs, candidate, Side(rule.image, fate, winner) if fate else None, images, paths, row)
+
+
+def _apply(
+    pairs: Pairs, candidate: Candidate, side: Side | None, matches: Sequence[Match], paths: list[str], row: str
+) -> None:
+    if side is None:
+        return
+    pairs.rows.update(dict.fromkeys(filter(pairs.is_open, paths), row))
+    if isinstance(side.fate, Reason):
+        side = side._replace(fate=(reason := replace(side.fate, rule=candidate.rule)))
+        pairs.passed_over.update(dict.fromkeys(filter(pairs.is_open, paths), reason))
+    else:
+        pairs.take(matches, side.winner)
+    pairs.sides.append(side)
+    pairs.decisions.append(Decision(candidate, matches[0], len(matches), side.fate, row=row))

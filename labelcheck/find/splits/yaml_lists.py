@@ -16,7 +16,7 @@ _REST_OF_LINE = re.compile(r"[^\r\n]*(?:\r?\n|\r)?")
 _MOST_GROWTH = 4
 
 
-class Entry(NamedTuple):
+class YamlEntry(NamedTuple):
     line: int
     start: int
     end: int
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     in_brackets: bool
 
 
-def entries(text: str, name: str) -> list[Entry]:
+def entries(text: str, name: str) -> list[YamlEntry]:
     """The items of a sequence, or of the sequences under the keys that name splits."""
     try:
         return list(_Document(text, name).entries())
@@ -45,7 +45,7 @@ class _Document:
         self._text, self._name = text, name
         self._allowance = _MOST_GROWTH * len(text)
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[YamlEntry]:
         # The loader in C would overflow its stack on deep nesting.
         top = yaml.compose(self._text, yaml.SafeLoader)
         if isinstance(top, yaml.MappingNode):
@@ -56,12 +56,12 @@ class _Document:
         else:
             yield from self._items(top, None)
 
-    def _items(self, sequence: yaml.Node | None, split: str | None) -> Iterator[Entry]:
+    def _items(self, sequence: yaml.Node | None, split: str | None) -> Iterator[YamlEntry]:
         if isinstance(sequence, yaml.SequenceNode):
             for item in sequence.value:
                 value = self._value(item)
                 start, end = (item.start_mark.index, item.end_mark.index) if sequence.flow_style else self._lines(item)
-                yield Entry(item.start_mark.line + 1, start, end, value, split, bool(sequence.flow_style))
+                yield YamlEntry(item.start_mark.line + 1, start, end, value, split, bool(sequence.flow_style))
 
     def _lines(self, item: yaml.Node) -> tuple[int, int]:
         """From the start of the item's first line to the end of its last."""

@@ -1,1 +1,1 @@
-"""The part of `--deep` that works on pixels. Only workers import it."""
+"""The small pictures that `--deep` adds to the facts of a file. Only workers import it."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-from labelcheck.drawing.moves import TURNS
 from labelcheck.formats.raster import Array
+from labelcheck.measure.moves import TURNS
 from labelcheck.model.sketches import SIDE, Sketch
 
 _JPEG = ".jpg", (cv2.IMWRITE_JPEG_QUALITY, 92)

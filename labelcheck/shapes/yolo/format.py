@@ -9,8 +9,8 @@ from labelcheck.files.paths import by_folder, folder_of, folders_above, name_of
 from labelcheck.files.stores import Store
 from labelcheck.find.class_files import is_class_list
 from labelcheck.find.draft import Draft
+from labelcheck.find.split_files import declared_lists
 from labelcheck.find.splits.resolving import SplitFile
-from labelcheck.find.splits.split_files import declared_lists
 from labelcheck.find.tokens import words_in
 from labelcheck.formats.table import is_yaml, split_extension, stem_of
 from labelcheck.measure.measurer import Measurer

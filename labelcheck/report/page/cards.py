@@ -12,9 +12,8 @@ from labelcheck.model.drawings import Drawing
 from labelcheck.model.findings import SEVERITIES, Finding, split_order
 from labelcheck.model.samples import Sample
 from labelcheck.report import summary
-from labelcheck.report.picture_table import PLANS
-from labelcheck.report.pictures import Subject
-from labelcheck.report.result import Report
+from labelcheck.report.page.pictures import PLANS, CardSubject
+from labelcheck.report.result import ScanResult
 from labelcheck.sampling import spread
 
 _CLEAN_PER_SPLIT, _MOST_CLEAN = 4, 16
@@ -43,7 +42,7 @@ Draws = Callable[[Sequence[Card]], Iterable[list[Drawing]]]
 """Gives the pictures of each card."""
 
 
-def in_fair_order(report: Report) -> Iterator[Finding]:
+def in_fair_order(report: ScanResult) -> Iterator[Finding]:
     """One finding of each rule and split in turn, so that a limit cuts only the large groups. Known errors wait."""
     splits = {sample.id: sample.splits for sample in report.dataset.samples}
     groups: dict[tuple[int, str, tuple[str, ...]], list[Finding]] = defaultdict(list)
@@ -52,7 +51,7 @@ def in_fair_order(report: Report) -> Iterator[Finding]:
     return summary.in_turns([groups[key] for key in sorted(groups)])
 
 
-def choose_cards(report: Report, most: int) -> list[Card]:
+def choose_cards(report: ScanResult, most: int) -> list[Card]:
     """In the order in which they deserve room: a few clean samples of each split, then those with findings."""
     faulty = dict.fromkeys(f.sample for f in in_fair_order(report) if f.sample and f.severity != "note")
     involved = {path for finding in report.findings if finding.severity != "note" for path in finding.related}
@@ -73,11 +72,11 @@ def choose_cards(report: Report, most: int) -> list[Card]:
     return list(cards.values())
 
 
-def draw_files(report: Report, measurer: Measurer, cards: Sequence[Card]) -> Iterator[list[Drawing]]:
+def draw_files(report: ScanResult, measurer: Measurer, cards: Sequence[Card]) -> Iterator[list[Drawing]]:
     related = {path for card in cards for finding in card.findings for path in finding.related}
     owners = {path: sample for sample in report.dataset.samples if related for path in sample.files if path in related}
     side = _LARGE_SIDE if len(cards) <= _FEW_CARDS else _SMALL_SIDE
-    subjects = (Subject(report, card.sample, card.findings, side, owners) for card in cards)
+    subjects = (CardSubject(report, card.sample, card.findings, side, owners) for card in cards)
     plans = () if report.is_of_loader else PLANS  # Its findings are about tensors, which the files would not show.
     planned = [[picture for plan in plans for picture in plan(subject)] for subject in subjects]
     answers = measurer.run(picture.job for pictures in planned for picture in pictures)

@@ -14,10 +14,10 @@ from labelcheck.features import RULES
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.findings import SEVERITIES
 from labelcheck.report import summary
-from labelcheck.report.page_cards import Card, Draws, choose_cards, draw_files
-from labelcheck.report.page_classes import class_names, class_table, share_text
-from labelcheck.report.page_data import packed_data
-from labelcheck.report.result import Report
+from labelcheck.report.page.cards import Card, Draws, choose_cards, draw_files
+from labelcheck.report.page.classes import class_names, class_table, share_text
+from labelcheck.report.page.data import packed_data
+from labelcheck.report.result import ScanResult
 from labelcheck.settings.commands import scan_command
 
 
@@ -33,7 +33,7 @@ FILE = Room(150, 5_000_000, 30_000)
 NOTEBOOK = Room(24, 1_200_000, 3_000)
 
 
-def render(report: Report, draw: Draws | None = None, room: Room = FILE) -> str:
+def render(report: ScanResult, draw: Draws | None = None, room: Room = FILE) -> str:
     """Without `draw`, and unless the report draws its own samples, workers are started to draw their files."""
     draw = draw or report.draw
     if draw is None:
@@ -84,7 +84,7 @@ def _urgency(card: Card) -> tuple[int, bool, str]:
 
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("labelcheck.report"),
+        loader=jinja2.PackageLoader("labelcheck.report.page"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: phrases.printable(value) if type(value) is str else value,

@@ -16,21 +16,21 @@ from labelcheck.files.quarantine import DEFAULT_NAME
 from labelcheck.model.findings import SEVERITIES, Finding
 from labelcheck.model.samples import Dataset, Sample
 from labelcheck.report.json_text import list_json
-from labelcheck.report.page_cards import Card, in_fair_order
-from labelcheck.report.result import Report
+from labelcheck.report.page.cards import Card, in_fair_order
+from labelcheck.report.result import ScanResult
 
 _SCRIPTS_KEYS = ("id", "split", "files", "shared", "reasons")
 """The script writes these parts of a sample's entry in the list. All others are passed on as they are."""
 _MOST_RELATED = 10
 
 
-def packed_data(report: Report, cards: Sequence[Card], most_findings: int) -> str:
+def packed_data(report: ScanResult, cards: Sequence[Card], most_findings: int) -> str:
     """JSON, compressed, in base64. So no name can end the element that holds it."""
     text = json.dumps(_data(report, cards, most_findings), separators=(",", ":"))
     return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
 
 
-def _data(report: Report, cards: Sequence[Card], most_findings: int) -> dict[str, Any]:
+def _data(report: ScanResult, cards: Sequence[Card], most_findings: int) -> dict[str, Any]:
     told = {id(finding) for finding in islice(in_fair_order(report), most_findings)}
     told.update(id(finding) for card in cards for finding in card.findings)
     reasons = {sample.id: {(f.rule, f.path) for f in errors} for sample, errors in report.quarantined}

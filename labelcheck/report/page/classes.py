@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from labelcheck.model.findings import ClassCount, split_order
 from labelcheck.model.loader import HARMLESS
-from labelcheck.report.result import Report
+from labelcheck.report.result import ScanResult
 from labelcheck.report.text import value_order
 
 _MOST_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class Cell:
+class ClassCell:
     files: int
     amount: int
 
@@ -22,7 +22,7 @@ class Cell:
 class ClassRow:
     value: str
     name: str
-    counts: dict[str | None, Cell]
+    counts: dict[str | None, ClassCell]
     """By split. A split that lacks the value has none."""
 
 
@@ -39,25 +39,25 @@ class ClassTable:
     largest_share: float
 
 
-def class_names(report: Report) -> dict[str, str]:
+def class_names(report: ScanResult) -> dict[str, str]:
     declared = {str(value): name for value, name in (report.settings.names or report.dataset.class_names).items()}
     return declared | {count.value: count.name or "" for count in report.classes if count.pixels}
 
 
-def class_table(report: Report) -> ClassTable:
+def class_table(report: ScanResult) -> ClassTable:
     settings = report.settings
     if report.shape_classes:
         return _shape_table(report)
-    cells = [(each.split, each.value, Cell(each.files, each.pixels)) for each in report.classes if each.pixels]
+    cells = [(each.split, each.value, ClassCell(each.files, each.pixels)) for each in report.classes if each.pixels]
     ids = range(min(settings.classes or 0, _MOST_ROWS) if settings.has_ids and cells else 0)
     declared = {str(value) for value in ids if value not in settings.ignored}
     return _table("pixel", cells, declared, class_names(report), lambda value: _is_valid(value, report))
 
 
-def _shape_table(report: Report) -> ClassTable:
+def _shape_table(report: ScanResult) -> ClassTable:
     """A format numbers its classes from 0, or as each file likes, or only names them."""
     counts, names = report.shape_classes, class_names(report)
-    cells = [(each.split, str(each.label), Cell(each.files, each.shapes)) for each in counts]
+    cells = [(each.split, str(each.label), ClassCell(each.files, each.shapes)) for each in counts]
     if any(isinstance(each.label, str) for each in counts):
         return _table("shape", cells, set(), {}, lambda value: True)
     ids = report.dataset.class_names if report.dataset.annotation_files else range(report.settings.classes or 0)
@@ -69,13 +69,13 @@ def _shape_table(report: Report) -> ClassTable:
 
 def _table(
     unit: str,
-    cells: Sequence[tuple[str | None, str, Cell]],
+    cells: Sequence[tuple[str | None, str, ClassCell]],
     declared: set[str],
     names: Mapping[str, str],
     is_valid: Callable[[str], bool],
 ) -> ClassTable:
     totals: Counter[str | None] = Counter()
-    by_value: dict[str, dict[str | None, Cell]] = defaultdict(dict)
+    by_value: dict[str, dict[str | None, ClassCell]] = defaultdict(dict)
     for split, value, cell in cells:
         totals[split] += cell.amount
         by_value[value][split] = cell
@@ -96,7 +96,7 @@ def _table(
     )
 
 
-def _is_valid(value: str, report: Report) -> bool:
+def _is_valid(value: str, report: ScanResult) -> bool:
     """A word stands for many values. Among ids, it never stands for a class."""
     if not value.lstrip("-").isdecimal():
         return not report.settings.has_ids and value != "invalid"

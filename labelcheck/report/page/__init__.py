@@ -1,0 +1,1 @@
+"""The HTML page. Start reading in `html.py`."""
