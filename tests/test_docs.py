@@ -10,7 +10,7 @@ import pytest
 from make import found, run, scan
 
 import labelcheck
-from labelcheck.explain.rule_pages import rules_markdown
+from labelcheck.explain.rule_pages import causes_markdown, rules_markdown
 from labelcheck.settings.options import OPTIONS, key_of
 from labelcheck.settings.presets import PRESETS
 
@@ -80,6 +80,7 @@ def test_the_other_demos_have_the_faults_that_the_readme_names():
 
 def test_the_rule_page_is_current():
     assert (PROJECT / "docs/rules.md").read_text() == rules_markdown(), "run scripts/write_rule_docs.py"
+    assert (PROJECT / "docs/causes.md").read_text() == causes_markdown(), "run scripts/write_rule_docs.py"
 
 
 @pytest.mark.parametrize(("page", "names"), [("configuration.md", OPTIONS), ("layouts.md", PRESETS)])

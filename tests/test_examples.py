@@ -26,7 +26,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 # These need another machine, so they are only parsed.
 REMOTE = re.compile(r"://|scheduler")
-# Its Python blocks are pieces of labelcheck's own modules, so they are only compiled.
+# Its Python blocks are pieces of labelcheck's own modules, so they are only compiled here. `test_recipes.py` runs them.
 FRAGMENTS = "architecture.md"
 OTHER_PROGRAMS = {"git", "pip", "pipx", "pre-commit"}
 
