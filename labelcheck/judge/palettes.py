@@ -8,6 +8,8 @@ from labelcheck.judge.subjects import Label
 from labelcheck.model.samples import ClassList
 
 Holder = TypeVar("Holder")
+_MOST_COLORS = 256
+"""With more in all, the palettes are those of photos or of blurred pictures."""
 _Entries = frozenset[tuple[int, bytes]]
 """The ids that a label uses, each with its colour."""
 
@@ -31,6 +33,8 @@ class Palettes(Generic[Holder]):
 
     def conflicts(self) -> Iterator[tuple[Holder, bytes, int, int]]:
         """Each label that departs from the others, with a colour, its id there, and its usual id."""
+        if self.colors > _MOST_COLORS:
+            return
         ids, colors = defaultdict(list), defaultdict(set)
         for (number, color), _ in sorted(self._files.items(), key=lambda item: (-item[1], item[0])):
             ids[color].append(number)

@@ -312,3 +312,11 @@ def test_colours_that_were_saved_as_slices_fit_a_flat_label(data, slices, expect
         volume(data / f"images/{i}.mha", np.stack([photo(i + 3 * n)[..., 0] for n in range(slices)]), (1, 1, 1))
         volume(data / f"masks/{i}.mha", stripes(i), spacing=(1, 1))
     assert {finding.rule for finding in scan(data).findings} == expected
+
+
+def test_a_second_label_in_one_file_of_many_is_unchecked(data):
+    for index in range(40):
+        more = {"mask_2": dotted(stripes(index), 37)} if index == 17 else {}
+        pack(data / f"{index}.npz", image=gray(index), label=stripes(index), **more)
+    (note,) = scan(data).unchecked
+    assert "17.npz" in note.message and "mask_2" in note.message

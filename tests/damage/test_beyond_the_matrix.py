@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from make import FOUR, found, pairs, put, run, scan
+from make import FOUR, encoded, found, pairs, photo, put, run, scan, stripes
 from shape_sets import coco, labelme, labelme_text, voc, yolo
 
 import labelcheck
@@ -67,3 +67,15 @@ def test_labelmes_ignored_class_is_known(data):
 def test_a_coco_file_that_is_cut_before_its_keys(data):
     put(coco(data, file="_annotations.coco.json") / "_annotations.coco.json", '{"info": {"year')
     assert ("malformed-annotation", "_annotations.coco.json") in found(labelcheck.scan(data, jobs=1))
+
+
+def test_a_full_disk_hides_no_damage(data):
+    """OpenCV's decoder only warns of this damage, and the warning must not pass through a file."""
+    resource = pytest.importorskip("resource")
+    whole = encoded(photo(3, 400, 600), "JPEG")
+    put(pairs(data, count=4) / "images/3.jpg", whole[:2000] + whole[4000:])
+    put(data / "masks/3.png", stripes(3).repeat(10, 0).repeat(10, 1))
+    done = run(
+        "scan", data, *FOUR, "--no-quarantine", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+    )
+    assert done.returncode == 1 and "corrupt-file" in done.stdout
