@@ -5,7 +5,10 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 
+from labelcheck.errors import BadInput
 from labelcheck.files.paths import is_url, joined, slashed, split_url
+
+_MOST_SPELLINGS = 8192
 
 
 def matcher(
@@ -25,7 +28,10 @@ def matcher(
         as_glob = posixpath.normpath(joined(glob.escape(root, unix=True), pattern))
         as_name = glob.escape(posixpath.normpath(joined(root, pattern)), unix=True)  # A name may hold brackets.
         choices += [spelling.rstrip("/") + end for spelling in (as_glob, as_name) for end in ("", "/**")]
-    expressions, _ = glob.translate(choices, flags=flags, limit=0)
+    try:
+        expressions, _ = glob.translate(choices, flags=flags, limit=len(choices) + _MOST_SPELLINGS)
+    except Exception:  # wcmatch has no public name for the error of its limit.
+        raise BadInput(f"the braces in {', '.join(patterns)} give over {_MOST_SPELLINGS // 2:,} choices") from None
     match, prefix = re.compile("|".join(expressions)).match, root.rstrip("/") + "/"
     return lambda path: match(prefix + path) is not None
 

@@ -30,6 +30,10 @@ def finish(draft: Draft, target: Target, measurer: Measurer) -> FileSource:
     pools = apply_lists(draft, target)
     _exclude(draft, target)
     if not dataset.samples and not dataset.faults:
+        if not (target.settings.exclude or target.settings.split_file):
+            raise NothingToCheck(
+                f"no sample of {dataset.root} is named in {' or '.join(dataset.annotation_files) or 'its files'}"
+            )
         raise NothingToCheck(f"--exclude and --split-file leave no sample of {dataset.root} to check")
     if not draft.is_ordered:
         dataset.samples.sort(key=_lead)

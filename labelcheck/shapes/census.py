@@ -16,8 +16,8 @@ def size_as_read(image: MeasuredFile, *, turns: bool = False) -> tuple[int, ...]
 class ShapeCensus:
     def __init__(self) -> None:
         self.labels = 0
-        self.is_blank = True
-        """No label holds anything."""
+        self.splits_with_content: set[str | None] = set()
+        """Those in which some label holds anything."""
         self.classes: Counter[int] = Counter()
         """How many labels hold each class id."""
         self.signs: dict[str, set[str]] = defaultdict(set)
@@ -38,7 +38,8 @@ class ShapeCensus:
                 for label in set(own):
                     files[label] += 1
                     tally[label] += own.count(label)
-            self.is_blank &= not (ref.spans or shapes.kinds or shapes.faults or shapes.unread)
+            if ref.spans or shapes.kinds or shapes.faults or shapes.unread:
+                self.splits_with_content.update(case.sample.splits or [None])
             found: list[str] = [fault.sign for fault in shapes.faults]
             found += [extent.sign or "overhang" for extent in shapes.overhang]
             if shapes.size and case.images:

@@ -43,9 +43,12 @@ class Cvat(FileOfMany):
         if root.find("track") is not None and root.find("image") is None:
             raise Refusal(UNSUPPORTED, "CVAT's tracks for video are not read")
         names = tuple(dict.fromkeys(label.findtext("name", "") for label in root.iterfind("meta/*/labels/label")))
-        entries = []
+        entries, firsts = [], dict[object, str]()
         for member, image in _images(root, places):
             drawn, place = _drawn(image, member, places, names), places[image]
+            if (first := firsts.setdefault((image.get("subset"), image.get("name")), member)) != member:
+                message = f"{first} has the same name, so one of the two is drawn on another photo"
+                drawn.faults.append(Fault("duplicate-id", message, member, place.line, "warning"))
             # The file declares its own classes, so no class list beside it has a say.
             facts = structs.replace(
                 summarise(drawn), uses=(), categories=tuple(shape.label for shape in drawn.shapes), line=place.line
@@ -134,6 +137,8 @@ def _shape(element: Element, shape: Shape, size: tuple[int, ...]) -> Shape | Non
             return structs.replace(shape, kind="polygon", parts=[outline])
         case "ellipse":
             x, y, across, down = _numbers(element, "cx", "cy", "rx", "ry")
+            if min(across, down) <= 0:
+                raise Refusal("invalid-box", f"the ellipse is {2 * across:g} wide and {2 * down:g} high")
             angles = (step * math.tau / _ELLIPSE_POINTS for step in range(_ELLIPSE_POINTS))
             outline = _turned([(across * math.cos(each), down * math.sin(each)) for each in angles], x, y, turn)
             return structs.replace(shape, kind="polygon", parts=[outline])
@@ -150,7 +155,10 @@ def _numbers(element: Element, *names: str) -> list[float]:
 
 
 def _points(element: Element) -> list[float]:
-    return list(map(float, re.split("[,;]", element.attrib["points"].strip("; "))))
+    points = [point.split(",") for point in element.attrib["points"].strip("; ").split(";")]
+    if odd := next((point for point in points if len(point) != 2), None):
+        raise Refusal("invalid-polygon", f"the point {shown(','.join(odd))} is not two numbers")
+    return [float(value) for point in points for value in point]
 
 
 def _turned(offsets: Iterable[tuple[float, float]], x: float, y: float, turn: float) -> list[float]:

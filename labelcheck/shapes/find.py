@@ -69,7 +69,7 @@ def refuse_other_formats(target: Target) -> None:
     if found := [path for path in some if kind_by_content(path, head_of(store, path))]:
         raise NothingToCheck(
             f"no label found in {store.root} that can be checked. These annotations are in a format that is not read: "
-            f"{phrases.listing(found, 3)}. Draw them as masks, or export them as {FORMAT_NAMES} files."
+            f"{phrases.listing(found, 3)}. Draw them as masks, or export them image by image as {FORMAT_NAMES} files."
         )
 
 

@@ -109,5 +109,15 @@ class NoShapes(DatasetRule):
         census, samples = self._census, self.survey.dataset.samples
         if any(item.what == "shapes" for item in self.survey.dataset.unchecked):
             return
-        if census.is_blank and census.labels > 1 and any(each.labels and each.split != "test" for each in samples):
+        if (
+            not census.splits_with_content
+            and census.labels > 1
+            and any(each.labels and each.split != "test" for each in samples)
+        ):
             yield Hit(f"none of the {census.labels:,} labels holds a shape: the model would learn nothing")
+        elif census.splits_with_content.isdisjoint(["train", "trainval", None]):
+            training = sum(bool(each.labels) and "train" in each.splits for each in samples)
+            if census.splits_with_content and training > 1:
+                yield Hit(
+                    f"none of the {training:,} labels of the train split holds a shape: the model would learn nothing"
+                )

@@ -1,6 +1,7 @@
 """Formats whose files list many images. An image that several files list is one sample, with a label from each."""
 
 import os
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from urllib.parse import unquote
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.address import EntryKey, Ref
-from labelcheck.files.paths import folder_of, name_of, shared_tail
+from labelcheck.files.paths import folder_of, folders_above, is_below, name_of, shared_tail
 from labelcheck.files.stores import Store
 from labelcheck.find.draft import Draft
 from labelcheck.find.file_kinds import MOST_LIST_BYTES
@@ -52,7 +53,7 @@ class FileOfMany(AnnotationFormat):
 
     def find(self, search: Search, candidates: Sequence[str], recognised: Sequence[str]) -> Draft | None:
         store, draft = search.target.store, self.new_draft(search.target.store)
-        dataset, joiner = draft.dataset, _Joiner(search, draft)
+        dataset, joiner = draft.dataset, _Joiner(search, draft, recognised)
         # `val.json` beside a sound `train.json` is one too, whatever it holds.
         kin = {kin_key(path) for path in recognised}
         siblings = [p for p in candidates if p not in recognised and _split_of(p) and kin_key(p) in kin] if kin else []
@@ -89,7 +90,10 @@ class FileOfMany(AnnotationFormat):
         if not sample.images:
             raise LabelcheckError(f"{label} lists {plural(len(found.entries), 'image')}. Choose one with --image PHOTO")
         photo = draft.dataset.store.locate(sample.images[0].path)
-        fits = [shared_tail(photo, _stored_name(entry)) for entry in found.entries]
+        fits = [
+            max(shared_tail(photo, name) for name in (_stored_name(entry), _in_subset(entry)))
+            for entry in found.entries
+        ]
         if not (best := max(fits, default=0)) or fits.count(best) > 1:
             raise LabelcheckError(f"{label} lists {'several images' if best else 'no image'} called {name_of(photo)}")
         entry = found.entries[fits.index(best)]
@@ -105,18 +109,23 @@ def _stored_name(entry: Entry) -> str:
     return os.fsdecode(b"".join(entry.images)).replace("\\", "/")
 
 
+def _in_subset(entry: Entry) -> str:
+    """An export of several subsets has a folder of images for each."""
+    return posixpath.join(entry.split, _stored_name(entry))
+
+
 class _Joiner:
-    def __init__(self, search: Search, draft: Draft) -> None:
-        self._search, self._draft = search, draft
+    def __init__(self, search: Search, draft: Draft, files: Sequence[str]) -> None:
+        self._search, self._draft, self._files = search, draft, set(files)
         self._samples: dict[str, Sample] = {}
         self._families: dict[str, object] = {}
         self.lost: dict[str, list[str]] = {}
         """The files of whose images none is here, with the paths that they store."""
 
     def add(self, path: str, annotations: Annotations) -> None:
-        home, split = folder_of(path), _split_of(path)
+        split = _split_of(path)
         stored = list(map(_stored_name, annotations.entries))
-        places = self._locate(stored, home, split)
+        places = self._locate(path, annotations.entries, split)
         is_lost = any(stored) and not any(places)
         if is_lost:
             self.lost[path] = list(filter(None, stored))
@@ -140,17 +149,36 @@ class _Joiner:
                 sample.missing = (_missing(path, entry, name),)
             self._draft.dataset.samples.append(sample)
 
-    def _locate(self, stored: Sequence[str], home: str, split: str | None) -> list[str | None]:
+    def _locate(self, path: str, entries: Sequence[Entry], split: str | None) -> list[str | None]:
         images, groups = self._search.images, defaultdict(list)
-        index = images.by_name
-        keys = []
-        for path in stored:
-            folder, _, name = path.rpartition("/")
+        index, subsets, keys = images.by_name, {entry.split for entry in entries} - {""}, []
+        for entry in entries:
+            folder, _, name = _in_subset(entry).rpartition("/")
             name = unquote(name) if "%" in name and name not in index else name
-            keys.append((folder, name))
-            groups[folder].append(name)
-        found = {folder: images.match(index, names, home, split, folder) for folder, names in groups.items()}
-        return [found[folder][name][0] if name in found[folder] else None for folder, name in keys]
+            keys.append((group := (entry.split, folder), name))
+            groups[group].append(name)
+        found = {}
+        for (subset, folder), names in groups.items():
+            own = images.match(index, names, folder_of(path), split_of(subset) or split, folder)
+            # Exports reuse names such as `frame_0.jpg`, so images that are gone would be found in the next one.
+            taken = {
+                home
+                for home in {folder_of(paths[0]) for paths in own.values()}
+                if self._is_of_another_file(home, path, folder)
+                or (subset not in home.split("/") and not subsets.isdisjoint(home.split("/")))
+            }
+            found[subset, folder] = {name: paths[0] for name, paths in own.items() if folder_of(paths[0]) not in taken}
+        return [found[group].get(name) for group, name in keys]
+
+    def _is_of_another_file(self, images: str, path: str, stored: str) -> bool:
+        """Whether they lie with a file of the same name in another folder, which the stored path does not name."""
+        return any(
+            f"{home}/{name_of(path)}" in self._files
+            and not is_below(path, home)
+            and name_of(home) not in stored.split("/")
+            for home in folders_above(f"{images}/")
+            if home and not is_below(home, folder_of(path))
+        )
 
 
 def _split_of(path: str) -> str | None:

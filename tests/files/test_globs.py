@@ -2,6 +2,8 @@
 
 import pytest
 
+from labelcheck.errors import BadInput
+from labelcheck.files import globs
 from labelcheck.files.globs import matcher
 
 
@@ -18,3 +20,8 @@ from labelcheck.files.globs import matcher
 )
 def test_globs(pattern, hits):
     assert list(filter(matcher([pattern], "/r"), ["a/1.png", "a/b/2.png", "ab/3.jpg", "[x]/4.png"])) == hits.split()
+
+
+def test_braces_that_give_too_many_choices_are_refused():
+    with pytest.raises(BadInput, match="4,096 choices"):
+        globs.matcher(["{1..99999999}"], "/data")

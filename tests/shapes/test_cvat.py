@@ -34,6 +34,8 @@ def cvat(root, shape=None):
         (BOX.format("wide", 0), "malformed-annotation"),
         (BOX.format(58, 90), "outside-image"),
         ('<polygon label="cat" points="1,1;9,9"/>', "invalid-polygon"),
+        ('<polygon label="cat" points="1,1,5;5;7,20"/>', "invalid-polygon"),
+        ('<ellipse label="cat" cx="20" cy="20" rx="0" ry="4"/>', "invalid-box"),
         ('<tag label="dog"/>', "class-out-of-range"),
     ],
 )
@@ -64,3 +66,39 @@ def test_filter_drops_a_listed_image(data):
     assert run("scan", cvat(data, BOX.format(10, 0)), "--html", "page.html").returncode == 1
     run("quarantine", "filter", "labelcheck-quarantine.json", data / "annotations.xml", "--output", "kept.xml")
     assert [name in Path("kept.xml").read_text() for name in ("0.jpg", "1.jpg", "2.jpg")] == [True, False, True]
+
+
+def project(root, subsets=("Train", "Validation"), blank=""):
+    """Each subset has a folder, and counts its frames from 0."""
+    images = ""
+    for place, subset in enumerate(subsets):
+        for index in range(3):
+            put(root / f"images/{subset}/{index}.jpg", photo(3 * place + index))
+            shape = "" if subset == blank else BOX.format(30 + index, 0)
+            images += f'<image id="{index}" name="{index}.jpg" subset="{subset}" width="60" height="40">{shape}</image>'
+    put(root / "annotations.xml", f"<annotations><version>1.1</version>{images}</annotations>")
+    return root
+
+
+def errors(root):
+    return [(each.rule, each.path) for each in labelcheck.scan(root, jobs=1).findings if each.severity == "error"]
+
+
+@pytest.mark.parametrize("subsets", [("Train", "Validation"), ("day", "night")])
+def test_each_subset_has_its_own_images(data, subsets):
+    report = labelcheck.scan(project(data, subsets), jobs=1)
+    assert report.to_dict()["summary"]["pairs"] == 6 and not report.findings
+    assert run("show", data / "annotations.xml", "--image", data / f"images/{subsets[1]}/1.jpg").returncode == 0
+    for gone in range(3):
+        (data / f"images/{subsets[1]}/{gone}.jpg").unlink()
+        assert errors(data) == [("missing-image", "annotations.xml")] * (gone + 1)
+
+
+def test_no_export_takes_the_images_of_another(data):
+    cvat(data / "task_a")
+    put(data / "task_b/annotations.xml", (data / "task_a/annotations.xml").read_text())
+    assert errors(data) == [("missing-image", "task_b/annotations.xml")]
+
+
+def test_a_train_subset_without_a_shape(data):
+    assert errors(project(data, blank="Train")) == [("constant-labels", None)]
