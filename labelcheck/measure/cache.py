@@ -117,7 +117,8 @@ class Cache:
             self._db = sqlite3.connect(self._path, timeout=0.5, check_same_thread=False)
             if not self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
                 self._db.executescript(_SCHEMA)
-            self._db.execute("SELECT name FROM facts LIMIT 0")  # Fails on another version's table.
+            if "name" not in [column[1] for column in self._db.execute("PRAGMA table_info(facts)")]:
+                raise sqlite3.DatabaseError("the table is another version's")
             self._db.execute("PRAGMA synchronous = OFF")  # The seals catch what a power cut spoils.
         except (sqlite3.Error, OSError) as error:
             return self._give_up(error)

@@ -128,6 +128,13 @@ def _color_row(where: str, cells: list[str], header: list[str]) -> _ColorRow:
     columns = under_headings(header, cells)
     if not columns and re.search(r"bgr|\bb(lue)? g", " ".join(header)):
         raise BadInput(f"{where}: the header puts blue first, but the row does not line up with it")
+    if (
+        not columns
+        and header[-1:]
+        and _ID.search(header[-1])
+        and sum(integer_in(cell) is not None for cell in cells) > 3
+    ):
+        raise BadInput(f"{where}: the header puts the id last, but the row does not line up with it")
     columns = columns or [("", cell) for cell in cells]
     numbers = [(heading, value) for heading, cell in columns if (value := integer_in(cell)) is not None]
     channels = {match[match.lastindex or 0]: n for head, n in numbers if (match := _CHANNEL.fullmatch(head))}

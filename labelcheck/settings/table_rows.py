@@ -109,7 +109,10 @@ def under_headings(header: list[str], cells: list[str]) -> list[tuple[str, str]]
     runs = groupby(cells, lambda cell: integer_in(cell) is None and not HEX.fullmatch(cell))
     joined = [cell for is_text, run in runs for cell in ([" ".join(run)] if is_text else run)]
     index = [[""]] if cells and integer_in(cells[0]) is not None else []
-    for lead, headings, row in product([[], *index], (header, by_channel), (cells, joined)):
+    # Empty cells are dropped, so a row without any text lacks its name.
+    is_nameless = all(integer_in(cell) is not None for cell in cells)
+    nameless = [[heading for heading in by_channel if not heading.endswith("name")]] * is_nameless
+    for lead, headings, row in product([[], *index], (header, by_channel, *nameless), (cells, joined)):
         if len(lead + headings) == len(row):
             return list(zip(lead + headings, row, strict=True))
     return None

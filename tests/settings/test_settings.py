@@ -1,10 +1,16 @@
+import sys
+
 import pytest
-import tomllib
 from make import FOUR, dotted, found, pairs, photo, put, run, scan, stripes
 
 from labelcheck import LabelcheckError
 from labelcheck.features import RULES
 from labelcheck.settings.layers import resolve
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 
 def test_flags_replace_the_config_and_the_config_a_preset(data):

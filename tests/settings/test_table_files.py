@@ -126,3 +126,12 @@ def test_a_map_is_never_applied_backwards(text):
 )
 def test_plain_lists_of_classes(text, names):
     assert parse_class_names(text.encode(), "classes.txt") == dict(enumerate(names))
+
+
+def test_an_empty_name_shifts_no_column():
+    assert parse_colors(rows_of(b"name,r,g,b,id\n,0,0,255,2\nfire,255,0,0,1", "t"), "t").ids == {
+        0x0000FF: 2,
+        0xFF0000: 1,
+    }
+    with pytest.raises(LabelcheckError, match="line up"):
+        parse_colors(rows_of(b"title,r,g,b,id\n,0,0,255,2", "t"), "t")
