@@ -104,6 +104,8 @@ def _samples(
     remains = {path: sample for sample in bereft for path in sample.files}
     lacked = set(map(_identity, filter(attrgetter("missing"), before.samples)))
     with_images = {folder_of(ref.path) for sample in now.samples if sample.images for ref in sample.labels}
+    # Where images lie in git without a label, the absent ones have been renamed, and are not kept out of it.
+    has_lone_images = any(each.images and not each.labels and each.split != "test" for each in now.samples)
     chosen = []
     for sample in now.samples:
         former = next((remains[path] for path in sample.files if path in remains), None) if remains else None
@@ -112,7 +114,12 @@ def _samples(
         is_unlisted = now.split_files and not (sample.labels or sample.missing or sample.splits)
         if former and not (sample.is_pair or is_unlisted):
             sample.missing = former.missing
-        elif not (is_new or sample.images or any(folder_of(ref.path) in with_images for ref in sample.labels)):
+        elif not (
+            is_new
+            or sample.images
+            or has_lone_images
+            or any(folder_of(ref.path) in with_images for ref in sample.labels)
+        ):
             # No image of its folder is in git, so they may be kept out of it.
             if not sample.labels and not with_images:
                 continue

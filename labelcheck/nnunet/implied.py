@@ -11,6 +11,7 @@ from labelcheck.files.stores import Store
 from labelcheck.find.draft import Draft
 from labelcheck.find.tokens import split_of
 from labelcheck.formats import split_extension
+from labelcheck.model.samples import Dataset
 from labelcheck.model.shapes import Fault
 from labelcheck.nnunet.description import Description, read_description
 from labelcheck.settings import Settings
@@ -46,9 +47,17 @@ def _note_other_layout(draft: Draft, description: Description, settings: Setting
         dataset.description = settings.description
         texts = *description.faults, "nnU-Net needs the cases in imagesTr and labelsTr"
         dataset.faults += [(dataset.description, Fault("invalid-description", text)) for text in texts]
+    elif not (settings.images or settings.labels or settings.exclude) and _has_only_labels(dataset):
+        fault = Fault("missing-image", "labelsTr has labels, and imagesTr has no image", is_absence=True)
+        dataset.faults.append((settings.description, fault))
     elif any(sample.images or split_of(folder_of(sample.files[0])) == "train" for sample in dataset.samples):
         message = f"whether nnU-Net finds the cases of {settings.description}, because other files were scanned"
         draft.ledger.not_checked("description", message)
+
+
+def _has_only_labels(dataset: Dataset) -> bool:
+    is_in_place = any(path.startswith("labelsTr/") for sample in dataset.samples for path in sample.files)
+    return is_in_place and dataset.whole
 
 
 def _loader(draft: Draft, description: Description, first_image: str) -> NnunetLoader:

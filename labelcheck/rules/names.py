@@ -82,14 +82,14 @@ class OddName(DatasetRule):
             votes = Counter(_Naming.of(image, label) for image, label, _ in spread(pairs, _VOTERS))
             usual = votes.most_common(1)[0][0]
             odd = [pair for pair in pairs if not usual.holds_for(pair[0], pair[1])]
-            if usual.is_of_case:
-                image, label, _ = pairs[0]
-                yield Hit(
-                    f"'{name_of(image)}' and '{name_of(label)}' differ in letter case, like most beside them", label
-                )
-            elif len(pairs) >= _FEWEST_PAIRS and 0 < len(odd) <= max(1, _MOST_ODD * len(pairs)):
+            if len(pairs) >= _FEWEST_PAIRS and 0 < len(odd) <= max(1, _MOST_ODD * len(pairs)) and not usual.is_of_case:
                 like = " + ".join(map(name_of, next(pair[:2] for pair in pairs if usual.holds_for(*pair[:2]))))
                 others = f"{len(pairs) - len(odd):,} others are named like {like}"
                 for image, label, sample in odd:
                     path = label if image.endswith(usual.image_ending) else image
                     yield Hit(f"the pair is '{name_of(image)}' + '{name_of(label)}', but {others}", path, sample=sample)
+                continue
+            # Another letter case is odd however many pairs have it.
+            for image, label, sample in pairs if usual.is_of_case else odd:
+                if _Naming.of(image, label).is_of_case:
+                    yield Hit(f"'{name_of(image)}' and '{name_of(label)}' differ in letter case", label, sample=sample)

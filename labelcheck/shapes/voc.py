@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from labelcheck.find.draft import Draft
 from labelcheck.find.split_files import declared_lists
 from labelcheck.find.splits.resolving import Resolver, SplitFile
+from labelcheck.formats.refusals import Refusal
 from labelcheck.model.shapes import Drawn, Fault, Shape
 from labelcheck.shapes.mending import Clipper
 from labelcheck.shapes.per_image import FilePerImage
@@ -37,6 +38,8 @@ class Voc(FilePerImage):
 
     def read(self, file: BinaryIO) -> Drawn:
         root, places = parse_xml(read_whole(file))
+        if root.tag != "annotation" and root.find(".//bndbox") is None and root.find("size") is None:
+            raise Refusal(MALFORMED, f"it holds <{root.tag}>, and no <annotation>")
         drawn = Drawn([], [], image=(root.findtext("filename") or "").strip())
         if (size := root.find("size")) is not None:
             height, width = (whole_number(_number(size, tag)) for tag in ("height", "width"))

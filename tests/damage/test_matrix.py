@@ -71,6 +71,11 @@ class Case:
         return self.has("label", "empty", YOLO) and not self.spared
 
     @property
+    def has_hook(self):
+        """A commit that takes the config away takes the dataset from the hook."""
+        return not (self.is_all_background or self.has("config", "deleted renamed case"))
+
+    @property
     def spares_each_split(self):
         return {file.split for file in self.damaged} <= {file.split for file in self.spared}
 
@@ -112,6 +117,14 @@ EXCEPTIONS = {
     "a file of many images may have any name": (
         Verdict.CLEAN,
         lambda c: c.has("annotations", "renamed case") and c.is_bare,
+    ),
+    "a VOC or labelme file names its image, so it may be called anything": (
+        Verdict.CLEAN,
+        lambda c: c.has("label", "renamed" if c.cell.is_pinned else "renamed case", "voc_boxes labelme"),
+    ),
+    "a config pins folders, and images beside their labels have none of their own": (
+        Verdict.CLEAN,
+        lambda c: c.has("image", "deleted", "labelme") and not c.spared,
     ),
     "half a class name is a class name": (
         Verdict.CLEAN,
@@ -255,6 +268,9 @@ def naming_faults(case, done):
     if (is_gone or case.is_all_background) and not case.spared and output.strip():
         return
 
+    if case.has("label", "deleted", YOLO) or (case.has("image label", "case", "nnunet") and not case.spared):
+        return  # The report names the split or the folder that training finds empty.
+
     def is_named(file):
         path = Path(file.path)
         names = [path.name, *file.traces, unrelated_name(path)] if is_gone else [path.name]
@@ -332,7 +348,7 @@ def test_damage(sound, tmp_path, cell):
                     faults.append(f"the verdict is better than {worst.name}, which less damage got")
                 faults += naming_faults(case, done)
             faults += fix_faults(root, flags, verdict)
-            if cell.is_pinned and cell.damage != "unreadable" and not case.is_all_background:  # git cannot hold a FIFO.
+            if cell.is_pinned and cell.damage != "unreadable" and case.has_hook:  # git cannot hold a FIFO.
                 faults += hook_faults(root, original.with_name("history"), verdict)
         if hung:
             faults.append(f"a command hangs on {', '.join(sorted(hung))}")
