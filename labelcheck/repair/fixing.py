@@ -92,7 +92,8 @@ def _require_whole(target: Target, report: Report) -> None:
         described = report.dataset.description or target.scope.descriptions[0]
         raise LabelcheckError(f"fix copies one folder, but {described} names files outside it")
     of_files = (each for each in report.findings if not each.sample and each.severity == "error")
-    lost = [(each.path, each.message) for each in of_files if each.rule in _OF_LOST_FILES]
+    bereft = ("missing-image", report.settings.description)
+    lost = [(x.path, x.message) for x in of_files if x.rule in _OF_LOST_FILES or (x.rule, x.path) == bereft]
     lost += [(path, fault.message) for path, fault in target.listing.closed_folders if not target.is_excluded(path)]
     others = (path for path, fate in report.dataset.fates.items() if fate != "left out")
     lost += [(path, "it is no plain file") for path in others if not os.path.exists(target.store.locate(path))]
