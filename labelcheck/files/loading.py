@@ -102,16 +102,13 @@ class Quarantine:
     def _require_in_step(self, paths: Sequence[str], neighbours: Sequence[Sequence[str]]) -> None:
         """Zipped listings shift after a file that lacks its partner. It then stands beside its neighbour's."""
         for place, path in enumerate(paths):
-            sample = self._owner_of(path)
+            if not (sample := self._owner_of(path)):
+                continue
             rivals = [row[place] for row in neighbours if len(row) == len(paths)]
-            for other in (
-                other
-                for other in paths
-                if sample and self._owner_of(other) is not sample and other not in sample.shared
-            ):
-                if _likeness(best := max(rivals, key=lambda rival: _likeness(rival, other)), other) > _likeness(
-                    path, other
-                ):
+            strangers = [other for other in paths if self._owner_of(other) is not sample and other not in sample.shared]
+            for other in strangers:
+                best = max(rivals, key=lambda rival: _likeness(rival, other))
+                if _likeness(best, other) > _likeness(path, other):
                     raise ValueError(
                         f"{path} is paired with {other}, which belongs to {best}. The pairs after it are likely wrong "
                         "too. Derive each label's name from its image's, or filter each listing before you zip them"

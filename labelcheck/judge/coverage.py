@@ -1,8 +1,8 @@
 """What a scan has checked. An earlier finding is mended only where the same check was made again."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from labelcheck.files import globs
@@ -11,6 +11,17 @@ from labelcheck.model.samples import Dataset, Sample
 from labelcheck.settings.options import Settings
 
 _NO_PART_OF_THE_READING = ("disable", "probe")
+
+
+def disabled_by_path(settings: Settings, root: str, paths: Collection[str]) -> frozenset[str]:
+    """A glob that matches one file of a sample applies to all of it."""
+    found = (rules for glob, rules in settings.per_path_disable if any(map(_matcher(glob, root), paths)))
+    return frozenset[str]().union(*found)
+
+
+@cache
+def _matcher(glob: str, root: str) -> Callable[[str], bool]:
+    return globs.matcher([glob], root, anywhere=True)
 
 
 @dataclass
@@ -43,10 +54,7 @@ class Coverage:
         return (is_same_reader or is_reader_declared) and all(has[need] for need in rule.needs)
 
     def is_disabled(self, name: str, paths: Collection[str]) -> bool:
-        return name in self.settings.disable or any(
-            name in rules and any(map(globs.matcher([glob], self.dataset.root, anywhere=True), paths))
-            for glob, rules in self.settings.per_path_disable
-        )
+        return name in self.settings.disable or name in disabled_by_path(self.settings, self.dataset.root, paths)
 
     def _is_like(self, earlier: Mapping[str, Any]) -> bool:
         return all(

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from labelcheck.files import globs
 from labelcheck.files.address import Ref
+from labelcheck.judge.coverage import disabled_by_path
 from labelcheck.judge.registry import RULES, Hit, each_file, each_label, each_sample, whole_dataset
 from labelcheck.judge.subjects import Case, Label, MeasuredFile, Readings
 from labelcheck.judge.survey import Survey
@@ -47,10 +47,6 @@ class Judge:
         self._dataset, self._settings = dataset, settings
         self._severities = {name: rule.severity_under(settings) for name, rule in RULES.items()}
         self._disabled = frozenset(settings.disable).union(*(preset.moot_rules for preset in settings.presets))
-        self._per_path = [
-            (globs.matcher([pattern], dataset.root, anywhere=True), rules)
-            for pattern, rules in settings.per_path_disable
-        ]
         self._readings = {is_mapped: Readings(loader) for is_mapped, loader in settings.loaders.items()}
         self._dataset_rules = [
             (rule, make(self.survey))
@@ -62,7 +58,7 @@ class Judge:
         """Samples come in the dataset's order."""
         if (loader := self._settings.nnunet) and sample.image_files[:1] == [loader.first_image]:
             self._settings = replace(self._settings, nnunet=loader.settled_by(images[0]))
-        disabled = self._disabled_for(sample.files) if self._per_path else self._disabled
+        disabled = self._disabled_for(sample.files) if self._settings.per_path_disable else self._disabled
         case = self._case(sample, images, labels, disabled)
 
         for file in (*case.images, *case.labels):
@@ -120,8 +116,7 @@ class Judge:
         return case
 
     def _disabled_for(self, paths: Sequence[str]) -> frozenset[str]:
-        """A glob that matches one file of a sample applies to all of it."""
-        return self._disabled.union(*(rules for matches, rules in self._per_path if any(map(matches, paths))))
+        return self._disabled | disabled_by_path(self._settings, self._dataset.root, paths)
 
     def _is_readable(self, ref: Ref, facts: Facts, sample: Sample, disabled: frozenset[str]) -> bool:
         problem = facts.problem

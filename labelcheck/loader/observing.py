@@ -153,10 +153,10 @@ class Observer:
         if blames_image or is_routine or classless or seen.files_fit is not None or _is_suspect(target, plan.loader):
             files = read_files(paths, view, plan.max_pixels, photos=blames_image)
             seen = replace(seen, files=files, outline=outline_of(pixels) if target.channels == 1 else None)
-        if plan.loader.has_ids and not batch.epoch and self._may_hide_values(seen, fetched):
-            seen = replace(
-                seen, files=seen.files or read_files(paths, view, plan.max_pixels, photos=False), is_crop=True
-            )
+        if plan.loader.has_ids and not batch.epoch:
+            read = replace(seen, files=seen.files or read_files(paths, view, plan.max_pixels, photos=False))
+            if self._may_hide_values(read):
+                seen = replace(read, is_crop=True)
         if not batch.epoch and seen.index == self._first[0]:
             holders = tuple(dict.fromkeys(generator.holder for generator in self._generators))
             seen = replace(seen, generators=holders, is_repeatable=self._is_repeatable(fetched))
@@ -173,18 +173,19 @@ class Observer:
             return replace(failure_of(error), kind="unreadable" if self._feed.pick else "raised")
         return None
 
-    def _may_hide_values(self, seen: Observation, fetched: _Fetched) -> bool:
+    def _may_hide_values(self, seen: Observation) -> bool:
         """Whether the label file holds a refused id that the target lacks, and the target is a random part of it."""
         loader = self._plan.loader
-        files = seen.files or read_files(seen.paths, "ids", self._plan.max_pixels, photos=False)
-        in_file, in_tensor = stored_in(replace(seen, files=files)), values_of(seen.target)
+        in_file, in_tensor = stored_in(seen), values_of(seen.target)
         if not in_tensor - loader.ignored <= in_file or all(loader.fate(v, 1) in HARMLESS for v in in_file - in_tensor):
             return False
         assert seen.target and seen.target.counts
         if self._feed.indices is None or self._feed.has_own_collate:  # The item cannot be fetched again by itself.
-            return any(file.is_label and file.facts and file.facts.shape != seen.target.shape for file in files)
+            return any(
+                file.is_label and file.facts and file.facts.shape != seen.target.shape for file in seen.files or ()
+            )
         for epoch in range(1, _DRAWS):
-            again = self._fetch(epoch, fetched.index)
+            again = self._fetch(epoch, seen.index)
             if not (again.failure or self._unpack(again)) and again.pair:
                 counts = tensor_facts.measure(*again.pair, loader)[1].counts
                 if counts and list(counts.pixels) != list(seen.target.counts.pixels):

@@ -33,7 +33,7 @@ class OlderList:
         document = textfile.read_json(path)
         stored = as_list(document, path)
         old, new = (
-            f"{each if is_url(each) else slashed(os.path.realpath(each))}".rstrip("/") + "/"
+            (each if is_url(each) else slashed(os.path.realpath(each))).rstrip("/") + "/"
             for each in (stored.root, root)
         )
         if is_url(old) or os.path.isdir(old):
@@ -43,9 +43,11 @@ class OlderList:
         return cls(stored, document) if is_here or (follows_any and not is_url(new)) else None
 
 
-def merged(report: ScanResult, older: OlderList) -> tuple[JsonDict, list[JsonDict]]:
+def merged(report: ScanResult, older: OlderList | None) -> tuple[JsonDict, list[JsonDict]]:
     """The new list, whose root is the outer of the two. And the entries that it keeps, as the scan spells them."""
     document = list_document(report)
+    if not older:
+        return document, []
     head = older.document if older.scans_folder else document
     settings = head.get("settings")
     entries = {

@@ -16,7 +16,7 @@ from labelcheck.measure.measurer import Measurer
 from labelcheck.phrases import listing, plural
 from labelcheck.report.json_text import json_lines
 from labelcheck.report.keep_lists import keep_lists
-from labelcheck.report.list_document import JsonDict, list_document
+from labelcheck.report.list_document import JsonDict
 from labelcheck.report.list_merging import OlderList, merged
 from labelcheck.report.result import ScanResult
 
@@ -57,7 +57,7 @@ class Outputs:
         written, path = [], self.quarantine or DEFAULT_NAME
         is_wanted = self.quarantine or (report.dataset.whole and not self.no_quarantine)
         older = _older_list(report, path, is_default=not self.quarantine) if is_wanted or self.keep_lists else None
-        document, report.kept = merged(report, older) if older else (list_document(report), [])
+        document, report.kept = merged(report, older)
         if is_wanted and (why := None if self.quarantine else _why_left_alone(report, older)):
             log.warning("%s is left alone: %s. Name another file with --quarantine", DEFAULT_NAME, why)
         elif is_wanted:
@@ -76,7 +76,7 @@ class Outputs:
 def write_list(report: ScanResult, path: str) -> None:
     check_target(path, _LIST)
     older = _older_list(report, path, is_default=False)
-    _write_list(path, merged(report, older)[0] if older else list_document(report), is_default=False)
+    _write_list(path, merged(report, older)[0], is_default=False)
 
 
 def write_page(report: ScanResult, path: str, measurer: Measurer | None = None) -> None:

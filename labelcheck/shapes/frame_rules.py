@@ -106,18 +106,15 @@ class NoShapes(DatasetRule):
         self._census = survey.tracker(ShapeCensus)
 
     def finish(self) -> Iterator[Hit]:
-        census, samples = self._census, self.survey.dataset.samples
-        if any(item.what == "shapes" for item in self.survey.dataset.unchecked):
+        filled, labels, dataset = self._census.splits_with_content, self._census.labels, self.survey.dataset
+        if any(item.what == "shapes" for item in dataset.unchecked):
             return
-        if (
-            not census.splits_with_content
-            and census.labels > 1
-            and any(each.labels and each.split != "test" for each in samples)
-        ):
-            yield Hit(f"none of the {census.labels:,} labels holds a shape: the model would learn nothing")
-        elif census.splits_with_content.isdisjoint(["train", "trainval", None]):
-            training = sum(bool(each.labels) and "train" in each.splits for each in samples)
-            if census.splits_with_content and training > 1:
+        if not filled:
+            if labels > 1 and any(each.labels and each.split != "test" for each in dataset.samples):
+                yield Hit(f"none of the {labels:,} labels holds a shape: the model would learn nothing")
+        elif filled.isdisjoint(["train", "trainval", None]):
+            count = sum(bool(each.labels) and "train" in each.splits for each in dataset.samples)
+            if count > 1:
                 yield Hit(
-                    f"none of the {training:,} labels of the train split holds a shape: the model would learn nothing"
+                    f"none of the {count:,} labels of the train split holds a shape: the model would learn nothing"
                 )

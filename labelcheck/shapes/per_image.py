@@ -157,8 +157,9 @@ class _Finder:
         embedded = sorted(path for path, shapes in stored.items() if shapes.embeds_image)
         paired = {kin_key(folder) for folder in {folder_of(each.labels[0].path) for each in self.owners.values()}}
         strangers = [] if self.owners else list(self._search.images.folders)
+        homes = set(map(folder_of, paths))
         are_misnamed = any(
-            folder in set(map(folder_of, paths)) or not (words.IMAGE - {"data"}).isdisjoint(words_in(name_of(folder)))
+            folder in homes or not (words.IMAGE - {"data"}).isdisjoint(words_in(name_of(folder)))
             for folder in strangers[:_MOST_DOUBTED]
         )
         why = "though the dataset has images" if are_misnamed else "though others like it have one"
