@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from labelcheck.discovery import discover
@@ -95,6 +95,8 @@ def view_label(
     with Measurer(target.settings) as measurer:
         source = discover(target, measurer)
         settings = settings_for(source, target.settings)
+        # The picture is to show what the file holds, and not a guess from this one file.
+        settings = replace(settings, reader=settings.declared("reader"), colors=settings.declared("colors"))
         label = next((ref for sample in source.dataset.samples for ref in sample.labels if ref.path == name), Ref(name))
         facts, *others = measurer.facts(target.store, [(label, view) for view in (settings.view, *READERS)])
         view = LabelView(facts, dict(zip(READERS, others, strict=True)), Drawing(facts.problem), settings)

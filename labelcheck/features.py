@@ -11,6 +11,7 @@ load_in_order(
         "labelcheck.rules.loaders",
         "labelcheck.rules.samples",
         "labelcheck.shapes.rules",
+        "labelcheck.rules.strays",
         "labelcheck.rules.dataset",
         "labelcheck.rules.names",
         "labelcheck.rules.targets",

@@ -24,7 +24,7 @@ from labelcheck.passes import Progress, no_progress
 from labelcheck.pipeline import settings_for, target_of
 from labelcheck.sampling import spread
 from labelcheck.settings.config import CONFIG_NAME
-from labelcheck.settings.config_writing import config_text, flags_as_config
+from labelcheck.settings.config_writing import config_text, config_values, flags_as_config
 from labelcheck.settings.options import Settings
 
 _MOST_FOLDERS = 32
@@ -44,10 +44,14 @@ def write_config(folder: str, flags: Mapping[str, Any], progress: Progress = no_
         raise LabelcheckError(f"no such folder: {folder}")
     check_target(path)
     target = target_of([folder], flags, os.devnull)
+    if target.settings.has_own_reader:
+        raise LabelcheckError("a config never runs code, so it cannot hold this --reader. Pass it to each command")
     with Measurer(target.settings) as measurer:
         source = discover(target, measurer)
-        dataset, settings = source.dataset, settings_for(source, target.settings)
+        dataset, settings = source.dataset, settings_for(source, target.settings, progress)
         values: dict[str, Any] = {} if dataset.shape_kind else {"task": settings.task}
+        if not target.settings.task and "task" not in source.implied and not dataset.shape_kind:
+            values |= config_values(settings.found, absolute(folder))
         values |= flags_as_config(flags, target.settings, absolute(folder))
         is_open = not values.keys() & {"images", "labels", "pair", "split-file"}
         if is_open and (rules := _rules(target, dataset, measurer)):

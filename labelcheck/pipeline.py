@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
 from labelcheck import phrases
 from labelcheck.causes import suggestions
 from labelcheck.causes.diagnoses import diagnose
+from labelcheck.causes.guessing import guess, unchecked_guess
 from labelcheck.causes.trials import Trials
 from labelcheck.discovery import discover
 from labelcheck.errors import LabelcheckError, MachineFault
@@ -26,17 +27,17 @@ from labelcheck.judge.coverage import Coverage
 from labelcheck.judge.registry import place_of
 from labelcheck.judge.verdicts import Judge
 from labelcheck.measure.measurer import Measurer
-from labelcheck.model.facts import ProblemCause, View
+from labelcheck.model.facts import Facts, ProblemCause, View
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset, Sample, Unchecked
 from labelcheck.passes import PASSES, Progress, no_progress
 from labelcheck.report.public import Report
-from labelcheck.sampling import spread
 from labelcheck.settings import Settings
 from labelcheck.settings.class_names import names_after_loading
 from labelcheck.shapes.census import ShapeCensus
 
-_VOTERS = 48
+_FEW = 100
+"""Samples that are done before a progress bar could be read."""
 
 
 def target_of(paths: Sequence[PathLike], flags: Mapping[str, Any], config: PathLike | None = None) -> Target:
@@ -46,27 +47,43 @@ def target_of(paths: Sequence[PathLike], flags: Mapping[str, Any], config: PathL
 
 
 def scan_target(target: Target, measurer: Measurer, progress: Progress = no_progress) -> Report:
-    return check(discover(target, measurer), target.settings, progress, measurer)
+    source = discover(target, measurer)
+    return check(source, settings_for(source, target.settings, progress), progress, measurer)
 
 
-def settings_for(source: Source, given: Settings) -> Settings:
-    """The user's settings, with what the source implies. Where the task is still open, some labels vote on it."""
-    settings = replace(given, **source.implied)
-    settings = replace(settings, names=names_after_loading(settings, source.dataset.class_names))
-    if settings.task:
-        return settings
-    labels = [sample.labels[0] for sample in source.dataset.samples if sample.labels]
-    voters = spread(labels, _VOTERS)
-    return replace(settings, task=suggestions.infer_task(source.facts((ref, "ids") for ref in voters)))
+def settings_for(source: Source, given: Settings, progress: Progress = no_progress) -> Settings:
+    """The user's settings, with what the source implies. Where the task is still open, the reading is guessed."""
+
+    def trials_on(samples: list[Sample], settings: Settings) -> Trials:
+        part = replace(source.dataset, samples=[Sample((), each.labels, each.id, each.splits) for each in samples])
+        shown = progress if len(samples) > _FEW else no_progress
+        again = partial(_judge_labels, source, part, [()] * len(samples), shown)
+        return Trials(again(settings), again, partial(color_tables, part))
+
+    settings = given.taking(source.implied, "dataset")
+    if not settings.task:
+        settings, unused = guess(source, settings, trials_on)
+        source.dataset.unchecked += unused
+    return replace(settings, names=names_after_loading(settings, source.dataset.class_names))
+
+
+def _judge_labels(
+    source: Source, dataset: Dataset, images: Sequence[Sequence[Facts]], progress: Progress, settings: Settings
+) -> Judge:
+    """With the facts of the images as they are known already."""
+    judge, samples = Judge(dataset, settings), dataset.samples
+    labels = source.facts((ref, settings.view) for sample in samples for ref in sample.labels)
+    for sample, known in zip(progress(samples, f"trying {settings.view}"), images, strict=True):
+        judge.add(sample, known, list(islice(labels, len(sample.labels))))
+    return judge
 
 
 def check(
-    source: Source, given: Settings, progress: Progress = no_progress, measurer: Measurer | None = None
+    source: Source, settings: Settings, progress: Progress = no_progress, measurer: Measurer | None = None
 ) -> Report:
-    """Passes across samples use the workers of `measurer`, or else start some."""
+    """`settings` come from `settings_for`. Passes across samples use the workers of `measurer`, or else start some."""
     dataset, samples = source.dataset, source.dataset.samples
-    known = baseline.known_errors(given.baseline, dataset) if given.baseline else {}
-    settings = settings_for(source, given)
+    known = baseline.known_errors(settings.baseline, dataset) if settings.baseline else {}
 
     judge, facts = Judge(dataset, settings), source.facts(_requests(samples, settings.view))
     unread: dict[str, ProblemCause | None] = {}
@@ -87,17 +104,14 @@ def check(
     judge.finish()
     _require_something_checked(judge)
 
-    def rejudge(other: Settings) -> Judge:
-        again = Judge(dataset, other)
-        labels = source.facts((ref, other.view) for sample in samples for ref in sample.labels)
-        for sample, images in zip(progress(samples, f"trying {other.view}"), judge.survey.images, strict=True):
-            again.add(sample, images, list(islice(labels, len(sample.labels))))
-        return again
-
-    trials = Trials(judge, rejudge, lambda: color_tables(dataset))
+    again = partial(_judge_labels, source, dataset, judge.survey.images, progress)
+    trials = Trials(judge, again, partial(color_tables, dataset))
     diagnoses = diagnose(judge, trials)
     lacks_classes = settings.task == "segmentation" and not settings.classes and judge.has_label_content
-    is_inferred = given.task is None and "task" not in source.implied
+    is_inferred = settings.is_guessed("task")
+    best = suggestions.suggested(trials, {}) if lacks_classes or (is_inferred and not dataset.shape_kind) else None
+    if best and dataset.whole:
+        judge.record("odd-label", suggestions.strays_under(best.trial, trials))
     coverage = Coverage(dataset, settings, set(unread), is_declared=not (is_inferred or lacks_classes))
     mended = baseline.apply_baseline(judge.findings, known, coverage) if known else []
     return Report(
@@ -110,7 +124,7 @@ def check(
         classes=judge.survey.class_counts(),
         shape_classes=judge.survey.tracker(ShapeCensus).counts(),
         task_inferred=is_inferred,
-        suggestion=suggestions.suggest(trials) if lacks_classes else None,
+        suggestion=best and suggestions.suggestion_of(best, trials),
         other_reading=suggestions.other_reading(trials) if is_inferred else None,
         mended=mended,
         coverage=coverage,
@@ -135,6 +149,9 @@ def _require_access(dataset: Dataset, unread: Mapping[str, ProblemCause | None])
 
 def _require_something_checked(judge: Judge) -> None:
     dataset = judge.survey.dataset
+    if judge.signs["own-reader"] and not judge.survey.labels:
+        first = next(each for each in judge.findings if each.rule == "unreadable-file")
+        raise LabelcheckError(f"--reader gave no target for any label. For {first.path}, {first.message}")
     reasons = [reason for what, reason in judge.skipped if what == "format"]
     unread = sum(judge.skipped["format", reason] for reason in reasons)
     if unread and unread == sum(len(sample.image_files) + len(sample.label_files) for sample in dataset.samples):
@@ -147,6 +164,8 @@ def _unchecked(judge: Judge, *, lacks_classes: bool) -> Iterable[Unchecked]:
     if judge.survey.settings.group_by and judge.survey.dataset.whole:
         yield from grouping.ungrouped(judge.survey.dataset, judge.survey.settings.group_by)
     yield from judge.unchecked
+    if not judge.survey.dataset.shape_kind:
+        yield from unchecked_guess(judge.survey.settings)
     if lacks_classes:
         yield Unchecked("class-range", "whether the ids are in range, because --classes was not given")
 

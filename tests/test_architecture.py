@@ -16,7 +16,7 @@ from labelcheck.files.stores import Store
 from labelcheck.measure import cache
 from labelcheck.model.facts import Counts, Facts
 from labelcheck.model.samples import Dataset, Sample
-from labelcheck.pipeline import check
+from labelcheck.pipeline import check, settings_for
 from labelcheck.settings import Settings
 
 PACKAGE = Path(labelcheck.__file__).parent
@@ -63,7 +63,7 @@ def test_a_source_needs_no_files():
             for ref, _ in requests:
                 yield Facts(shape=(1, 2), counts=Counts("B", bytes([0, int(ref.member)]), bytes([1, 1, 0, 1])))
 
-    report = check(Memory(), Settings())
+    report = check(source := Memory(), settings_for(source, Settings()))
     assert [(finding.rule, finding.sample) for finding in report.findings] == [("class-out-of-range", "9")]
     assert [sample.files for sample, _ in report.quarantined] == [()]
 

@@ -1,10 +1,14 @@
 """Weigh each value by its files, its pixels and where it lies, and tell the regular values from the stray ones."""
 
+import math
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from labelcheck.model.facts import Counts
+from labelcheck.model.flat_greys import is_flat
 from labelcheck.model.loader import VOID_MARKERS
 
 _SPECK_PIXELS = 16
@@ -12,6 +16,8 @@ _THIN_RUN = 3
 _BLUR_VALUES = 8
 _FEW_LABELS = 5
 _LOW_IDS = 32
+_NEAR_COLOR, _NEAR_GRAY = 32, 8
+_LEAST_PAINTED, _MOST_PAINTED = 0.0005, 0.75
 
 
 @dataclass
@@ -163,3 +169,42 @@ class Census:
         """Of what is labelled, which is all but the background. The background itself is held against everything."""
         rest = 0 if self.background is None or self.background in values else self.extents[self.background].pixels
         return sum(self.extents[value].pixels for value in values) / max(1, self.pixels - rest)
+
+
+class Paints:
+    """The colours that fill regions of some labels, among however many others."""
+
+    def __init__(self) -> None:
+        self._flat: Counter[int] = Counter()
+        self._pixels = 0.0
+
+    def add(self, examples: Iterable[Counts]) -> None:
+        for counts in examples:
+            self._pixels += math.inf if counts.truncated else sum(counts.pixels)
+            for color, pixels, runs in zip(counts.values, counts.pixels, counts.runs, strict=True):
+                self._flat[int(color)] += pixels * is_flat(pixels, runs)
+
+    @cached_property
+    def colors(self) -> list[int]:
+        """The largest first, without the shades of a larger one. Empty unless they cover nearly everything."""
+        own: list[int] = []
+        for color, pixels in self._flat.most_common(4 * _LOW_IDS):
+            if pixels > _LEAST_PAINTED * self._pixels and not is_shade(color, own):
+                own.append(color)
+        is_enough = sum(self._flat[color] for color in own) > _MOST_PAINTED * self._pixels
+        return own if is_enough and 1 < len(own) <= _LOW_IDS else []
+
+    @property
+    def blended(self) -> float:
+        """The share of the pixels that have none of these colours."""
+        return 1 - sum(self._flat[color] for color in self.colors) / self._pixels
+
+
+def is_shade(color: int, others: Iterable[int]) -> bool:
+    gaps = (max(abs((color >> bit & 255) - (other >> bit & 255)) for bit in (0, 8, 16)) for other in others)
+    return any(gap <= _NEAR_COLOR for gap in gaps)
+
+
+def is_tinted(color: int) -> bool:
+    channels = color.to_bytes(3, "big")
+    return max(channels) - min(channels) > _NEAR_GRAY

@@ -37,7 +37,7 @@ class Course:
     def admits(self, cure: Cure) -> bool:
         """Two guesses together could explain anything."""
         guesses = sum(each.is_guess for each in (*self.cures, cure))
-        return guesses < 2 and self.changes.keys().isdisjoint(cure.changes)
+        return guesses < 2 and self.changes.keys() & cure.changes <= ({"map"} if cure.extends_map else set())
 
 
 def best_courses(trials: Trials, base: dict[str, Any], *, may_guess: bool = True) -> list[Course]:
@@ -90,6 +90,8 @@ def _harms(cure: Cure, before: Trial, after: Trial) -> bool:
     ids, old, new = before.ids, before.settings, after.settings
     if not (old.has_ids and new.has_ids) or old.view != new.view or old.colors != new.colors or old.map:
         return False  # The values before the step were misread, so there is nothing to compare.
+    if new.threshold:
+        return False  # It merges by design, and is offered only for two tones.
     ignored, fate = set(new.loader.ignored), {value: _after(value, before, after) for value in ids.extents}
     lost = [value for value in ids.regular if fate[value] in ignored and value not in old.ignored]
     voids = [value for value in lost if value in ids.voids or cure.is_known]

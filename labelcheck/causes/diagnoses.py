@@ -4,47 +4,47 @@ from msgspec import structs
 
 from labelcheck.causes.courses import Course, best_courses, effect
 from labelcheck.causes.registry import CAUSES, cause, of_findings, of_values
-from labelcheck.causes.suggestions import suggested
+from labelcheck.causes.suggestions import suggested, with_guesses
 from labelcheck.causes.trials import Cure, Trial, Trials
 from labelcheck.judge.registry import RULES
 from labelcheck.judge.verdicts import Judge
-from labelcheck.model.findings import Diagnosis
+from labelcheck.model.findings import Diagnosis, Told
 from labelcheck.settings.commands import fix_command, scan_command
 from labelcheck.settings.options import as_flags
 
-_THRESHOLD = ("--threshold", "128")
+_DOUBTS = ("interpolated-label", "photo-as-label", "dithered-label")
+"""Warnings that may have a cause in the values."""
 
 
 def diagnose(judge: Judge, trials: Trials) -> list[Diagnosis]:
-    dataset, fired = judge.survey.dataset, judge.fired
+    dataset, fired, settings = judge.survey.dataset, judge.fired, trials.settings
     failing = len({finding.sample for finding in judge.findings if finding.severity == "error" and finding.sample})
-    noticed = (CAUSES[name].diagnosis(told, failing) for name, told in dataset.causes)
-    diagnoses = [
-        structs.replace(each, command=scan_command(trials.settings, dataset.root, more=each.flags))
-        if each.flags
-        else each
-        for each in (*noticed, *of_findings.diagnoses(judge, failing))
-    ]
+
+    def told_of(name: str, told: Told) -> Diagnosis:
+        return structs.replace(
+            CAUSES[name].diagnosis(told, failing),
+            command=scan_command(settings, dataset.root, more=told.flags) if told.flags else None,
+            fix_command=fix_command(settings, dataset.root, {}, told.fix_flags) if told.fix_flags else None,
+        )
+
+    diagnoses = [told_of(*each) for each in (*dataset.causes, *of_findings.causes_in(judge))]
     by_values = {rule.name for rule in RULES.values() if "reading" in rule.needs}
     has_errors = any(finding.severity == "error" and finding.rule in by_values for finding in judge.findings)
     has_errors |= bool(fired["mapped-twice"])
     holds_classes = any(finding.rule == "classes-as-target" and not finding.sample for finding in judge.findings)
-    if dataset.shape_kind or not (
-        has_errors or fired["interpolated-label"] or fired["photo-as-label"] or holds_classes
-    ):
+    is_in_doubt = any(name in _DOUBTS or RULES[name].rests_on_a_guess(settings) for name in +fired)
+    is_in_doubt |= settings.task == "segmentation" and not settings.classes
+    if dataset.shape_kind or not (has_errors or is_in_doubt or holds_classes):
         return diagnoses
     start = trials.run({})
-    beyond_flags = list(of_values.diagnoses(start, failing))
+    beyond_flags = [told_of(*each) for each in of_values.causes_in(start)]
     courses = best_courses(trials, {}, may_guess=not beyond_flags) if has_errors else []
     cures = [_diagnosis(course, start, trials) for course in courses]
-    if holds_classes or (start.is_common(fired["faint-mask"]) and not cures):
+    if holds_classes or (start.is_common(fired["faint-mask"]) and not cures and not settings.threshold):
         cures += _as_classes(start, trials)
     is_complete = cures and 2 * cures[0].explains > failing
-    advice = [
-        structs.replace(each, fix_command=_threshold_command(each.cause, start, trials))
-        for each in beyond_flags
-        if not (is_complete and each.cause == "not-a-mask")  # The cure has read them as masks.
-    ]
+    cured = {"not-a-mask", *(each.cause for each in cures)} if is_complete else ()  # The cure has read them as masks.
+    advice = [each for each in beyond_flags if each.cause not in cured]
     return [*cures, *advice, *diagnoses] if is_complete else [*diagnoses, *advice, *cures]
 
 
@@ -67,20 +67,10 @@ def _as_classes(start: Trial, trials: Trials) -> list[Diagnosis]:
     return [_diagnosis(Course((cure,), course.trial), start, trials)]
 
 
-def _threshold_command(cause: str, start: Trial, trials: Trials) -> str | None:
-    """For noisy masks of black and white."""
-    ids, settings = start.ids, trials.settings
-    if cause not in ("jpeg-noise", "soft-mask") or settings.classes != 2 or not ids.pixels:
-        return None
-    greys = [value for value in ids.extents if 64 <= value < 192]
-    is_two_toned = min(ids.extents) < 64 and 192 <= max(ids.extents) <= 255 and ids.share(greys) < 0.25
-    return fix_command(settings, trials.dataset.root, {}, _THRESHOLD) if is_two_toned else None
-
-
 def _diagnosis(course: Course, start: Trial, trials: Trials) -> Diagnosis:
-    changes, end, root, name = course.changes, course.trial, trials.dataset.root, course.cures[0].cause
-    is_in_files = any(changes.get(key) for key in ("reader", "colors", "map", "reduce_zero_label"))
-    is_in_files |= "ignore" in changes and len(end.settings.ignored) > 1
+    changes = with_guesses(course.changes, trials.settings)
+    end, root, name = course.trial, trials.dataset.root, course.cures[0].cause
+    is_in_files = any(changes.get(key) for key in ("reader", "colors", "map", "reduce_zero_label", "threshold"))
     can_be_baked = is_in_files and name != "label-scaled" and trials.dataset.whole
     return Diagnosis(
         cause=CAUSES[name].name,
@@ -90,8 +80,6 @@ def _diagnosis(course: Course, start: Trial, trials: Trials) -> Diagnosis:
         explains=len(start.failing - end.failing),
         remaining=len(end.failing),
         command=scan_command(trials.settings, root, changes),
-        fix_command=fix_command(trials.settings, root, changes)
-        if can_be_baked
-        else _threshold_command(name, start, trials),
+        fix_command=fix_command(trials.settings, root, changes) if can_be_baked else None,
         effect=effect(end),
     )

@@ -8,7 +8,7 @@ from labelcheck import phrases
 from labelcheck.causes.registry import cause, declare_cause
 from labelcheck.causes.trials import Cure, Trial, inline_table
 from labelcheck.model.loader import VOID_MARKERS
-from labelcheck.settings.tables import LAST_IS_VOID, MAPS, RAW_IDS, VOC_NAMES, VOID, RawIds, voc_color
+from labelcheck.settings.tables import LAST_IS_VOID, MAPS, RAW_IDS, VOC_NAMES, VOID, RawIds, Table, voc_color
 
 _MOST_LEVELS = 32
 _LEAST_STEP = 5
@@ -23,7 +23,7 @@ def proposals(trial: Trial, classes: int) -> Iterator[Cure]:
     if settings.map and (trial.is_mapped_twice or trial.is_common(trial.rules["class-out-of-range"])):
         yield from _mapped_twice(trial, classes)
     is_raw = not (settings.map or settings.reduce_zero_label or settings.colors)
-    finders = (_raw_ids, _objects, _voc_greys, _soft, _binary) if is_raw else ()
+    finders = (_objects, _raw_ids, _stretched, _voc_greys, _soft, _two_toned, _binary) if is_raw else (_objects,)
     named = [cure for find in finders for cure in find(trial, classes)]
     yield from named
     yield from _void(trial, classes)
@@ -73,12 +73,12 @@ for _raw in RAW_IDS:
 def _raw_ids(trial: Trial, classes: int) -> Iterator[Cure]:
     for raw in RAW_IDS:
         if holds_raw_ids(raw, trial) and trial.is_most(trial.rules["class-out-of-range"]):
-            ignore = {} if VOID in trial.settings.ignored else {"ignore": (*trial.settings.ignore, VOID)}
+            changes = _with_one_void(trial, MAPS[raw.maps[raw.last + 1 in trial.ids.common]], [VOID])
             yield Cure(
                 raw.cause,
-                {"map": MAPS[raw.maps[raw.last + 1 in trial.ids.common]], **ignore},
+                changes,
                 f"these are raw {raw.dataset} label ids (0..{raw.last}), not train ids (0..{raw.classes - 1})",
-                f"Map them in your loader{', with ignore_index=255 in the loss' * bool(ignore)}.",
+                f"Map them in your loader{', with ignore_index=255 in the loss' * ('ignore' in changes)}.",
                 is_known=True,
             )
 
@@ -93,7 +93,7 @@ def numbers_objects(trial: Trial) -> bool:
         are_many = lasts[-1] >= _MANY_OBJECTS and lasts[len(lasts) // 2] > 2
         # Of classes, some label would hold the third without the second. Nested ones, as organ and tumour, are fewer.
         never_skip = len(lasts) == labels >= _FEWEST_COUNTED and len(set(lasts)) > _MOST_NESTED
-        return is_ragged and (are_many or never_skip)
+        return (is_ragged and (are_many or never_skip)) or (trial.is_named_for_objects and lasts[0] < lasts[-1])
     own = {value for value, extent in ids.extents.items() if extent.files == 1}
     owners = sum(not own.isdisjoint(held) for held in ids.held)  # One blurred label has many values of its own too.
     return len(own) > max(2 * labels, 0.95 * len(ids.extents), 64) and 2 * owners > labels
@@ -114,8 +114,16 @@ def _objects(trial: Trial, classes: int) -> Iterator[Cure]:
     Scan with --task instance, or with --task edge for the segments of BSDS.
     """
     # Where the ids fit a few more classes, the labels may just hold the common ones more often.
-    if trial.invalid and numbers_objects(trial) and max(trial.ids.extents) > 2 * classes:
+    if trial.invalid and numbers_objects(trial) and max(trial.ids.extents) > classes + min(classes, _FEW_MORE_CLASSES):
         yield objects_cure(trial, classes)
+
+
+def _stretched(trial: Trial, classes: int) -> Iterator[Cure]:
+    for depth, step in ((2, 85), (4, 17)):
+        if trial.invalid and trial.is_most(trial.kinds[f"{depth}-bit"]) and not trial.kinds["palette"]:
+            message = f"the files have {depth} bits, and readers stretch each id by {step}"
+            table = inline_table({step * value: value for value in range(1, 1 << depth)})
+            yield Cure("scaled-ids", {"map": table}, message, f"Divide by {step} in your loader.", is_known=True)
 
 
 def _brightness(color: int, rounding: float) -> int:
@@ -141,11 +149,10 @@ def _voc_greys(trial: Trial, classes: int) -> Iterator[Cure]:
     Map the greys back in your loader, and scan with that --map.
     """
     if trial.invalid and (ids := voc_greys(trial)):
-        ignore = {"ignore": (*trial.settings.ignore, VOID)} if VOID in {*ids.values()} - trial.settings.ignored else {}
         doubt = " Ids 1 and 16 share a grey, as do 3 and 18, so export the labels again if you can." * (classes > 16)
         yield Cure(
             "colors-as-gray",
-            {"map": inline_table(ids), **ignore},
+            _with_one_void(trial, inline_table(ids), [VOID] * (VOID in ids.values())),
             "these are VOC colours that were saved as grey (id 1 became 38)",
             f"Map the greys back in your loader.{doubt}",
             is_known=True,
@@ -174,9 +181,23 @@ def _soft(trial: Trial, classes: int) -> Iterator[Cure]:
     again as ids.
     """
     if classes <= 2 and is_soft(trial) and not trial.is_common(trial.traits["jpeg"]):
-        advice = "Divide them by 255 for a binary loss, or use mask > 127 to get two classes."
+        advice = "Divide them by 255, and train with a binary loss."
         message = f"the masks run from 0 to {max(trial.ids.extents)}, with soft edges"
         yield Cure("soft-mask", {"task": "binary"}, message, advice)
+
+
+def _two_toned(trial: Trial, classes: int) -> Iterator[Cure]:
+    """Noisy masks of black and white."""
+    ids, is_jpeg = trial.ids, trial.is_common(trial.traits["jpeg"])
+    if classes != 2 or not ids.pixels or not (is_jpeg or is_soft(trial)):
+        return
+    greys = [value for value in ids.extents if 64 <= value < 192]
+    if min(ids.extents) < 64 and 192 <= max(ids.extents) <= 255 and ids.share(greys) < 0.25:
+        noise = "are JPEGs, with noise along every edge" if is_jpeg else "have soft edges"
+        message = f"the masks are black and white, and {noise}"
+        yield Cure(
+            "jpeg-noise" if is_jpeg else "soft-mask", {"threshold": 128}, message, "Use mask > 127 in your loader."
+        )
 
 
 @cause("binary-255")
@@ -197,23 +218,37 @@ def _binary(trial: Trial, classes: int) -> Iterator[Cure]:
             yield Cure("binary-255", changes, message, f"Use mask = (mask >= {high[0]}) in your loader.")
         return
     message = f"the masks hold 0 and {top}, and the loss needs 0 and 1"
-    if ids.background == top and 1 not in ids.regular:
+    if ids.background == top and 1 not in ids.regular and top in trial.settings.ignored:
         advice = "Use mask = (mask == 0) in your loader."
         changes = {"map": inline_table({0: 1, top: 0}), **more}
         yield Cure("binary-255", changes, f"{message}: {top} fills the frame, so it is the background", advice)
         message += f", and the model is to find what is {top}"
+    elif ids.background == top:
+        message += f". {top} fills the frame, so check that it is what the model is to find"
     elif top in trial.settings.ignored:
         message += f": {top} is the foreground, not void"
     advice = f"Add mask[mask == {top}] = 1 to your loader."
     yield Cure("binary-255", {"map": inline_table({top: 1}), **more}, message, advice)
 
 
+def _with_one_void(trial: Trial, table: Table | None, voids: list[int]) -> dict[str, Any]:
+    """The changes after which the map is `table`, and `voids` are ignored. A loss takes one such value."""
+    ignored = trial.settings.ignored
+    void = max(ignored or voids, default=VOID)
+    if others := set(voids) - {void} - ignored:
+        ids = dict(table.ids) if table else {}
+        table = inline_table({key: void if v in others else v for key, v in ({x: x for x in others} | ids).items()})
+    changes = {"ignore": (void,)} if voids and not ignored else {}
+    return changes if table == trial.settings.map else {"map": table, **changes}
+
+
 def _ignoring(trial: Trial, values: list[int]) -> tuple[dict[str, Any], str]:
-    every = (*trial.settings.ignore, *values)
-    advice = f"Pass ignore_index={values[0]} to your loss."
-    if len({*every, *trial.settings.ignored}) > 1:
-        advice = "The loss takes one ignore_index, so map the other void values to it in your loader."
-    return {"ignore": every}, advice
+    changes = _with_one_void(trial, trial.settings.map, values)
+    void = max(trial.settings.ignored or values)
+    if "map" in changes:
+        others = phrases.ranges(set(values) - {void})
+        return changes, f"The loss takes one ignore_index, so map {others} to {void} in your loader, and ignore that."
+    return changes, f"Pass ignore_index={void} to your loss."
 
 
 @cause("unmapped-ignore")
@@ -232,7 +267,7 @@ def _void(trial: Trial, classes: int) -> Iterator[Cure]:
         changes, advice = _ignoring(trial, values)
         files = phrases.plural(max(map(ids.files, values)), "label")
         message = f"{phrases.ranges(values)} marks void pixels in {files}, and the loss is not told to ignore it"
-        yield Cure("unmapped-ignore", changes, message, advice)
+        yield Cure("unmapped-ignore", changes, message, advice, extends_map=True)
 
 
 def are_levels(trial: Trial) -> bool:
@@ -269,11 +304,10 @@ def _sparse(trial: Trial, classes: int) -> Iterator[Cure]:
     is_needed = any(trial.refuses(value) and trial.is_many(ids.files(value)) for value in values)
     if not is_needed or values == list(range(1, classes + 1)) or not (len(values) == classes or are_levels(trial)):
         return
-    ordered = sorted(values, key=lambda value: not (value == ids.background and value in VOID_MARKERS))
     count = len(values)
     yield Cure(
         "sparse-ids",
-        {"map": inline_table({value: rank for rank, value in enumerate(ordered) if value != rank})}
+        {"map": inline_table({value: rank for rank, value in enumerate(values) if value != rank})}
         | ({"classes": count} if count != classes else {}),
         f"the labels use {count} values with gaps ({phrases.ranges(values, 8)}), not 0..{count - 1}",
         f"{encodings_doubt(trial)}Map them in your loader."

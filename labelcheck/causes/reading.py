@@ -4,20 +4,20 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
 from labelcheck.causes import numbering
-from labelcheck.causes.census import Census
+from labelcheck.causes.census import Census, is_shade, is_tinted
 from labelcheck.causes.registry import cause
-from labelcheck.causes.trials import Cure, Trial, inline_table
+from labelcheck.causes.trials import Cure, Trial, numbered_colors
 from labelcheck.files.paths import name_of
-from labelcheck.settings.tables import COLORS, Table
+from labelcheck.settings.tables import COLORS, VOID, Table
 
 _MOST_COLORS = 32
-_NEAR_COLOR = 32
-_NEAR_GRAY = 8
 
 
 def proposals(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iterator[Cure]:
     """In the order that settles a tie."""
     yield from _readers(trial)
+    if trial.settings.threshold:
+        return
     yield from _colors(trial, color_tables)
     if not trial.settings.has_ids:
         yield from _unscaled(trial)
@@ -28,9 +28,25 @@ def proposals(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iter
 
 def _readers(trial: Trial) -> Iterator[Cure]:
     """The first that fits."""
-    return islice(
-        chain(*(find(trial) for find in (_label_scaled, _palette_as_gray, _gray_as_palette, _gray_as_rgb))), 1
-    )
+    finders = _in_alpha, _label_scaled, _palette_as_gray, _gray_as_palette, _gray_as_rgb, _stretched_pgm
+    return islice(chain(*(find(trial) for find in finders)), 0 if trial.settings.has_own_reader else 1)
+
+
+@cause("shape-in-alpha")
+def _in_alpha(trial: Trial) -> Iterator[Cure]:
+    """The labels are cut-outs, or have their shape only in the alpha channel.
+
+    Read that channel in your loader, and scan with --reader pillow-alpha.
+    """
+    if 2 * trial.kinds["in-alpha"] > trial.labels - trial.kinds["blank"]:
+        advice = 'Read them with Image.open(path).convert("RGBA").getchannel("A").'
+        yield Cure("shape-in-alpha", {"reader": "pillow-alpha"}, "the shapes are in the alpha channel", advice)
+
+
+def _stretched_pgm(trial: Trial) -> Iterator[Cure]:
+    if trial.invalid and trial.is_common(trial.traits["scaled"]) and trial.settings.reader != "opencv-unchanged":
+        message = "Pillow stretches the ids of these files, up to the maximum that their header gives"
+        yield Cure("scaled-ids", {"reader": "opencv-unchanged"}, message, "Read them with cv2.imread(path, -1).")
 
 
 @cause("label-scaled")
@@ -51,7 +67,7 @@ def _palette_as_gray(trial: Trial) -> Iterator[Cure]:
     Read them with np.array(Image.open(path)), and scan with --reader pillow.
     """
     reader = trial.settings.reader
-    gives_colors = reader not in (None, "pillow", "to-tensor")
+    gives_colors = reader not in (None, "pillow", "to-tensor", "pillow-alpha")
     if trial.settings.has_ids and gives_colors and trial.is_common(trial.traits["palette"]):
         yield Cure(
             "palette-as-gray",
@@ -83,8 +99,16 @@ def _gray_as_rgb(trial: Trial) -> Iterator[Cure]:
     """
     if trial.settings.has_ids and trial.is_common(trial.traits["wide-color"]):
         return  # A grey reader would keep only their top 8 bits.
-    if not trial.settings.colors and trial.rules["multi-channel"] and trial.is_common(trial.traits["gray-as-rgb"]):
-        is_opencv = (trial.settings.reader or "").startswith("opencv")
+    # Under a guess one such file is enough, if a grey reader leaves all the others as they are.
+    is_harmless = not (trial.kinds["wide"] or trial.kinds["colored"] or any(map(is_tinted, trial.colors.extents)))
+    count = trial.traits["gray-as-rgb"]
+    is_needed = trial.is_common(count) or (count and is_harmless and trial.settings.is_guessed("reader"))
+    # A blank label among colour ones is grey too.
+    is_painted = trial.is_common(trial.kinds["colored"]) and any(
+        map(is_tinted, trial.paints.colors or trial.colors.drawn)
+    )
+    if not (trial.settings.colors or is_painted) and trial.rules["multi-channel"] and is_needed:
+        is_opencv = trial.settings.label_library == "opencv"
         call = "cv2.imread(path, 0)" if is_opencv else 'Image.open(path).convert("L")'
         reader = "opencv-gray" if is_opencv else "pillow-gray"
         message = "the labels repeat each value in three channels"
@@ -94,25 +118,16 @@ def _gray_as_rgb(trial: Trial) -> Iterator[Cure]:
 def are_drawn_in_greys(trial: Trial) -> bool:
     """Whether the palettes hold a few greys, each at another index from file to file."""
     colors, ids = trial.colors, trial.ids
-    if not trial.is_most(trial.kinds["palette"]) or any(map(_is_tinted, colors.extents)):
+    if not trial.is_most(trial.kinds["palette"]) or any(map(is_tinted, colors.extents)):
         return False
     specks = sum(each.pixels for value, each in ids.extents.items() if each.is_thin or value not in ids.drawn)
     return 1 < len(colors.drawn) < len(ids.drawn) and colors.merged <= 2 * specks
 
 
-def _is_tinted(color: int) -> bool:
-    channels = color.to_bytes(3, "big")
-    return max(channels) - min(channels) > _NEAR_GRAY
-
-
 def _painted(census: Census) -> list[int]:
     """The common colours, and the rare ones that fill regions and are no shade of a common one."""
-
-    def is_own(color: int) -> bool:
-        gaps = (max(abs((color >> bit & 255) - (other >> bit & 255)) for bit in (0, 8, 16)) for other in census.common)
-        return not census.extents[color].is_thin and all(gap > _NEAR_COLOR for gap in gaps)
-
-    return [color for color in census.drawn if color in census.common or is_own(color)]
+    common = census.common
+    return [x for x in census.drawn if x in common or not (census.extents[x].is_thin or is_shade(x, common))]
 
 
 @cause("color-labels")
@@ -140,7 +155,10 @@ def _colors(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iterat
     colors = census.drawn if has_room else census.common if settings.classes else _painted(census)
 
     def coverage(table: Table) -> int:
-        return sum(census.files(color) for color in colors if color in table.ids)
+        """VOC's palette has 256 colours, so any colour may be one of its last by chance."""
+        likely = {*table.names, VOID, *range(max(_MOST_COLORS, 2 * len(colors)))}
+        known = (x for x in colors if x in table.ids and (table.source not in COLORS or table.ids[x] in likely))
+        return sum(map(census.files, known))
 
     # Of named tables that cover alike, the one with the user's number of classes merges none of them.
     named = sorted(COLORS.values(), key=lambda table: abs(len(table.names) - (settings.classes or 256)))
@@ -152,8 +170,7 @@ def _colors(trial: Trial, color_tables: Callable[[], Sequence[Table]]) -> Iterat
         if all(color in best.ids for color in colors):
             return
     if 1 < len(colors) <= max(settings.classes or 0, _MOST_COLORS):
-        ordered = sorted(colors, key=lambda color: color != census.background)
-        table = inline_table({color: index for index, color in enumerate(ordered)}, "06x")
+        table = numbered_colors(sorted(colors, key=lambda color: color != census.background))
         more = {"classes": len(colors)} if len(colors) > (settings.classes or len(colors)) else {}
         message = f"these are colour labels, with {len(colors)} colours that match no known table"
         yield Cure("color-labels", {"colors": table, **more}, message, f"{advice} The order of these ids is arbitrary.")

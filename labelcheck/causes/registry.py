@@ -70,10 +70,10 @@ class Finders(Generic[Subject]):
 
         return register
 
-    def diagnoses(self, subject: Subject, failing: int) -> Iterator[Diagnosis]:
+    def causes_in(self, subject: Subject) -> Iterator[tuple[str, Told]]:
         for name, finder in sorted(self._finders, key=lambda each: place_of(each[1])):
             if told := finder(subject):
-                yield CAUSES[name].diagnosis(told, failing)
+                yield name, told
 
 
 of_findings: Finders[Judge] = Finders()

@@ -1,7 +1,7 @@
 """What the values suggest where a setting is absent: the task, which is inferred, and the classes, which never are."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,11 +12,13 @@ from labelcheck.causes import numbering
 from labelcheck.causes.courses import best_courses, effect, only_strays_fail
 from labelcheck.causes.reading import are_drawn_in_greys
 from labelcheck.causes.trials import Trial, Trials
-from labelcheck.model.facts import Counts, Facts
+from labelcheck.causes.values import several_meanings
+from labelcheck.judge.registry import Hit
+from labelcheck.model.facts import Counts, Facts, Number
 from labelcheck.model.findings import Suggestion
 from labelcheck.model.loader import is_gray
 from labelcheck.settings.commands import scan_command
-from labelcheck.settings.options import Task, as_flags
+from labelcheck.settings.options import Settings, Task, as_flags
 
 _SOFT_RUN = 5
 _SOFT_VALUES = 16
@@ -56,6 +58,8 @@ def _vote(facts: Facts) -> Task | None:
         # Volumes often store their ids as floats.
         are_ids = all(value % 1 == 0 for value in values if value == value) and not set(values) <= {0, 1, 255}
         return "segmentation" if (are_ids and len(values) < 64) or facts.geometry else "binary"
+    if facts.depth == 16 and len(values) > _SOFT_VALUES and values[-2] > 0xC000:
+        return "binary"  # Soft masks over the whole range. Among ids, 65535 stands apart.
     if facts.mode == "1" or facts.format == "JPEG" or set(values) <= {0, 255}:
         return "binary"
     extremes = sum(pixels for value, pixels in zip(values, counts.pixels, strict=True) if value in (0, 255))
@@ -64,7 +68,20 @@ def _vote(facts: Facts) -> Task | None:
     # A few greys that fill whole regions are classes. Soft values lie along the edges.
     runs = sum(runs for value, runs in zip(values, counts.runs, strict=True) if value not in (0, 255))
     is_soft &= len(values) > 16 or sum(counts.pixels) - extremes <= _SOFT_RUN * runs
-    return "binary" if is_soft and 2 * extremes > sum(counts.pixels) else "segmentation"
+    return (
+        "binary" if (is_soft and 2 * extremes > sum(counts.pixels)) or _is_heat_map(values, facts) else "segmentation"
+    )
+
+
+def _is_heat_map(values: Sequence[Number], facts: Facts) -> bool:
+    """Whether it is mostly dark, and else changes from pixel to pixel through many greys."""
+    assert facts.counts
+    if len(values) <= 4 * _SOFT_VALUES or facts.depth > 8 or facts.palette:
+        return False
+    rows = list(zip(values, facts.counts.pixels, facts.counts.runs, strict=True))
+    bright = [(pixels, runs) for value, pixels, runs in rows if value >= _SOFT_VALUES]
+    pixels, runs = sum(each for each, _ in bright), sum(each for _, each in bright)
+    return pixels <= 3 * runs and 2 * sum(count for value, count, _ in rows if value >= 64) < sum(facts.counts.pixels)
 
 
 def _is_soft_on_white(counts: Counts) -> bool:
@@ -76,10 +93,17 @@ def _is_soft_on_white(counts: Counts) -> bool:
     return has_white and most + second > 0.75 * sum(counts.pixels) and second > 5 * third
 
 
-def suggest(trials: Trials) -> Suggestion | None:
-    if not (found := suggested(trials, {})):
-        return None
+def with_guesses(changes: dict[str, Any], settings: Settings) -> dict[str, Any]:
+    """All that a command needs in order to be read alike. Classes imply their task."""
+    guesses = settings.guesses
+    if "classes" in changes:
+        guesses = {name: value for name, value in guesses.items() if name not in ("task", "scale")}
+    return guesses | changes
+
+
+def suggestion_of(found: Suggested, trials: Trials) -> Suggestion:
     changes, trial, lead = found
+    changes = with_guesses(changes, trials.settings)
     failing = f" {phrases.plural(trial.by_values, 'sample')} would fail." * bool(trial.by_values)
     command = scan_command(trials.settings, trials.dataset.root, changes)
     return Suggestion(f"{lead} {effect(trial)}{failing}", as_flags(changes), command)
@@ -88,6 +112,9 @@ def suggest(trials: Trials) -> Suggestion | None:
 def suggested(trials: Trials, base: dict[str, Any]) -> Suggested | None:
     """Settings under which the regular ids are valid and kept. A number of classes is tried, and then cured."""
     reading = base | next((course.changes for course in best_courses(trials, base)), {})
+    if (trial := trials.run(reading)).settings.task != "segmentation":
+        is_sound = only_strays_fail(trial) and not (trial.learns_nothing or trial.fired["classes-as-target"])
+        return Suggested(reading, trial, "If your loader reads them so, use this.") if is_sound else None
     for guess, lead in _guesses(trials.run(reading), trials):
         changes = reading | guess
         trial = trials.run(changes)
@@ -104,7 +131,7 @@ def suggested(trials: Trials, base: dict[str, Any]) -> Suggested | None:
 def _guesses(trial: Trial, trials: Trials) -> Iterator[tuple[dict[str, Any], str]]:
     """The likeliest first, each with the sentence that introduces it."""
     ids, lead = trial.ids, "If your model agrees with the values found, use this."
-    if trial.is_most(trial.kinds["busy"]) or not ids.regular:
+    if trial.is_most(trial.kinds["busy"]) or not ids.regular or trial.is_common(trial.fired["dithered-label"]):
         return
     tones = {color & _NEAR_WHITE for color in trial.colors.extents}
     if ids.blur and trial.is_most(trial.kinds["palette"]) and tones == {0, _NEAR_WHITE}:
@@ -118,6 +145,8 @@ def _guesses(trial: Trial, trials: Trials) -> Iterator[tuple[dict[str, Any], str
         yield {"task": "binary"}, f"The masks run from 0 to {max(ids.extents)}, with soft edges."
     if greys := set(numbering.voc_greys(trial).values()) - {255}:
         yield {"classes": max(greys) + 1}, "The values are VOC colours that were saved as grey."
+    if several_meanings(trial):
+        return
     if set(ids.regular) == {0, 1, 255}:  # Two ways to store one foreground, unless 255 lies beside it.
         yield {"classes": 2}, lead
     if numbering.are_levels(trial) and not trial.settings.colors:
@@ -161,3 +190,16 @@ def other_reading(trials: Trials) -> Suggestion | None:
         return None
     command = scan_command(settings, survey.dataset.root, changes)
     return Suggestion(f"If your loss {outcome}. To check that:", as_flags(changes), command)
+
+
+def strays_under(trial: Trial, trials: Trials) -> Iterator[Hit]:
+    """The labels that the suggested settings refuse for a stray id."""
+    survey = trials.judge_for(trial.settings).survey
+    for index in sorted(trial.failing):
+        if found := trial.refused.get(survey.pattern_of[index]):
+            (slot, values), sample = found, survey.dataset.samples[index]
+            what = f"value{'s' * (len(values) > 1)} {phrases.ranges(values)}"
+            ref = sample.labels[slot]
+            yield Hit(
+                f"it holds the {what}, which hardly any other label holds", ref.path, sample=sample, member=ref.member
+            )

@@ -3,13 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
 from msgspec import structs
 
-from labelcheck.causes.census import Census
+from labelcheck.causes.census import Census, Paints
+from labelcheck.causes.label_sets import unlike_sets
+from labelcheck.files.paths import folder_of
+from labelcheck.find import words
+from labelcheck.find.tokens import words_in
 from labelcheck.judge.constancy import Constancy
 from labelcheck.judge.palettes import Palettes, color_clash
 from labelcheck.judge.registry import RULES
@@ -19,8 +23,9 @@ from labelcheck.model.facts import Counts, Number
 from labelcheck.model.loader import is_gray
 from labelcheck.rules.dataset import learns_nothing
 from labelcheck.rules.labels import is_photo
+from labelcheck.sampling import spread
 from labelcheck.settings import Settings
-from labelcheck.settings.tables import RAW_IDS, Table
+from labelcheck.settings.tables import COLORS, RAW_IDS, VOID, Table
 
 Rejudge = Callable[[Settings], Judge]
 """Measures the labels again, for settings with another reader."""
@@ -41,17 +46,26 @@ class Trial:
     """How many of them fail by their labels' values."""
     learns_nothing: bool = False
     is_mapped_twice: bool = False
+    is_named_for_objects: bool = False
+    """The labels' folder has a word such as `instance`."""
     has_rival_tables: bool = False
     """Colour tables beside the labels disagree, so no one table reads them all."""
     labels: int = 0
     varied: int = 0
     """The labels in which the loss sees more than one value."""
     rules: Counter[str] = field(default_factory=Counter)
+    fired: Counter[str] = field(default_factory=Counter)
+    """The findings of the scan itself, which has seen more of each label."""
+    refused: dict[int, tuple[int, list[Number]]] = field(default_factory=dict)
+    """By the number of a pattern: which of its labels holds ids out of range, and those as they are stored."""
+    paints: Paints = field(default_factory=Paints)
+    unlike_sets: Callable[[], str] = str
+    """Says how the sets of labels, such as the masks and the trimaps, differ in their values. Empty if they agree."""
     ids: Census = field(default_factory=Census)
     """As the loss sees them."""
     colors: Census = field(default_factory=Census)
     numbered: Counter[int] = field(default_factory=Counter)
-    """The labels whose ids count up from 1 without a gap, by their last id."""
+    """The labels whose ids count up from 1 with hardly a gap, by their last id."""
     kinds: Counter[str] = field(default_factory=Counter)
     traits: Counter[str] = field(default_factory=Counter)
     """The kinds of the labels that fail."""
@@ -79,14 +93,19 @@ class Trial:
 
 
 class Trials:
-    def __init__(self, judge: Judge, rejudge: Rejudge, color_tables: Callable[[], Sequence[Table]]) -> None:
+    def __init__(self, judge: Judge, rejudge: Rejudge, tables: Callable[[], Mapping[str, Table | str]]) -> None:
         self.settings, self.dataset = judge.survey.settings, judge.survey.dataset
-        self.color_tables = cache(color_tables)
-        """Those that lie beside the data."""
+        self.tables = cache(tables)
+        """The colour tables that lie beside the data, each by its path. Text says why one cannot be read."""
         self._judges = {(self.settings.view, self.settings.has_ids): judge}
         self._rejudge = rejudge
         self._done: dict[Settings, Trial] = {}
         self._is_mapped_twice = any(finding.rule == "mapped-twice" for finding in judge.findings)
+
+    def color_tables(self) -> list[Table]:
+        """Those that a flag can name. A guess has tried them already."""
+        is_open = self.dataset.store.is_local and not self.settings.is_guessed("colors")
+        return [table for table in self.tables().values() if isinstance(table, Table)] if is_open else []
 
     def judge_for(self, settings: Settings) -> Judge:
         """A survey of targets keeps too little to weigh ids, so those are judged again."""
@@ -101,13 +120,16 @@ class Trials:
             settings = replace(settings, classes=None)
         if settings not in self._done:
             trial = self._done[settings] = _try(self.judge_for(settings), settings)
+            trial.unlike_sets = cache(partial(unlike_sets, self.judge_for(settings).survey))
             trial.is_mapped_twice = self._is_mapped_twice and settings.map == self.settings.map
         return self._done[settings]
 
 
 def _try(judge: Judge, settings: Settings) -> Trial:
     survey, trial = judge.survey, Trial(settings)
-    errors = {name for name, rule in RULES.items() if rule.severity_under(settings) == "error"}
+    declared = settings.with_guesses_as_flags()
+    errors = {name for name, rule in RULES.items() if rule.severity_under(declared) == "error"}
+    trial.fired = judge.fired
     readings = {is_mapped: Readings(loader) for is_mapped, loader in settings.loaders.items()}
     weights = Counter(survey.pattern_of)
     buckets: set[Bucket] = set()
@@ -120,6 +142,9 @@ def _try(judge: Judge, settings: Settings) -> Trial:
             rules = [name for name, _ in label_hits(label, pattern.disabled)]
             if fails := not errors.isdisjoint(rules):
                 failing.add(number)
+                fates = zip(label.reading.stored, label.reading.fates, strict=True)
+                if label.has_values and (refused := [v for v, fate in fates if fate in ("void", "out-of-range")]):
+                    trial.refused.setdefault(number, (slot, refused))
             if label.has_values:
                 buckets.update([bucket for bucket, _, _ in label.reading.buckets])
             everything.add_label(label, weight)
@@ -128,8 +153,11 @@ def _try(judge: Judge, settings: Settings) -> Trial:
             if pattern.split == "train":
                 training.add_label(label, weight)
             _classify(trial, label, rules, weight, fails=fails)
+            tallies = [counts for each in examples if (counts := each[slot])]
+            if facts.colored:
+                trial.paints.add(tallies)
             if settings.has_ids and not (is_photo(label) or _is_busy(label)):
-                _weigh(trial, label, reader, weight, [counts for each in examples if (counts := each[slot])])
+                _weigh(trial, label, reader, weight, tallies)
     if palettes.are_the_classes(settings.classes, len(settings.ignored)):
         conflicting = {number for number, *_ in palettes.conflicts()}
         trial.rules["palette-conflict"] = sum(weights[number] for number in conflicting)
@@ -137,6 +165,8 @@ def _try(judge: Judge, settings: Settings) -> Trial:
     trial.has_rival_tables = bool(color_clash(survey.dataset.class_lists))
     trial.ids.labels = trial.colors.labels = trial.labels
     samples = survey.dataset.samples
+    folders = {folder_of(path) for sample in spread(samples, 8) for path in sample.label_files}
+    trial.is_named_for_objects = bool(folders) and all(words.INSTANCE.intersection(words_in(x)) for x in folders)
     trial.by_values = sum(weights[number] for number in failing)
     trial.failing = {
         i for i, n in enumerate(survey.pattern_of) if n in failing or samples[i].id in judge.beyond_settings
@@ -164,10 +194,14 @@ def _classify(trial: Trial, label: Label, rules: list[str], weight: int, *, fail
     trial.varied += weight * (len(label.reading.counted) > 1 and label.split != "test")
     for rule in rules:
         trial.rules[rule] += weight
-    objects = [value for value in stored if value and value not in trial.settings.ignored]
+    is_decoded = bool(trial.settings.colors and trial.settings.colors.source in COLORS)
+    numbers = sorted(value for value in label.reading.counted if value and value != VOID) if is_decoded else stored
+    objects = [value for value in numbers if value and value not in trial.settings.ignored]
     is_cut = bool(facts.counts and facts.counts.truncated)
-    counts_up = objects[:1] == [1] and (objects[-1] == len(objects) or (is_cut and objects[15:16] == [16]))
-    if counts_up and not (is_photo(label) or facts.colored):
+    # An object that a crop has cut away leaves a gap.
+    counts_up = bool(objects) and 1 <= objects[0] <= 1 + len(objects) // 8 and objects[-1] <= len(objects) * 9 // 8
+    counts_up |= is_cut and objects[:1] == [1] and objects[15:16] == [16]
+    if counts_up and (is_decoded or not (is_photo(label) or facts.colored)):
         trial.numbered[int(min(objects[-1], 1 << 31))] += weight
     is_gray_rgb = facts.colored and is_gray(stored)
     kinds = {
@@ -178,11 +212,15 @@ def _classify(trial: Trial, label: Label, rules: list[str], weight: int, *, fail
         "planes": facts.is_array
         and not (label.has_values or is_gray_rgb)
         and _ZEROS_AND_ONES[facts.colored] >= set(stored),
-        "wide": stored[-1] > 255,
+        "wide": stored[-1] > 255 and not facts.colored,
         "wide-color": facts.is_wide_color,
         "jpeg": facts.format == "JPEG",
         "matlab": facts.format == "MATLAB",
         "has-objects": bool(objects),
+        "in-alpha": facts.alpha_only,
+        "blank": len(stored) == 1 and not facts.alpha_only,
+        "scaled": facts.is_scaled,
+        f"{facts.depth}-bit": facts.format == "PNG" and facts.mode in ("L", "P", "1"),
     }
     for kind, applies in kinds.items():
         if applies:
@@ -239,7 +277,13 @@ class Cure:
     """It is fitted to the values found, so it would explain nearly any."""
     is_known: bool = False
     """It is a published table, which itself says what is void."""
+    extends_map: bool = False
+    """Its map holds that of an earlier cure."""
 
 
 def inline_table(ids: dict[int, int], key_format: str = "d") -> Table:
     return Table(",".join(f"{key:{key_format}}={value}" for key, value in ids.items()), ids)
+
+
+def numbered_colors(colors: Sequence[int]) -> Table:
+    return inline_table({color: index for index, color in enumerate(colors)}, "06x")

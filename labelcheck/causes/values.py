@@ -1,10 +1,14 @@
 """The causes that show in the labels' values, and that no flag cures."""
 
+from typing import Any
+
+from labelcheck.causes.census import is_tinted
 from labelcheck.causes.numbering import holds_raw_ids, is_soft
 from labelcheck.causes.registry import of_values
-from labelcheck.causes.trials import Trial
+from labelcheck.causes.trials import Trial, numbered_colors
 from labelcheck.model.findings import Told
-from labelcheck.settings.tables import RAW_IDS, RawIds
+from labelcheck.settings.options import as_flags
+from labelcheck.settings.tables import RAW_IDS, VOID, RawIds
 
 
 @of_values.cause("wide-color")
@@ -52,7 +56,8 @@ def reduced_twice(trial: Trial) -> Told | None:
 def jpeg_noise(trial: Trial) -> Told | None:
     """The labels are JPEGs, so they hold false ids along every edge.
 
-    Export them again as PNG. For two classes, use mask > 127 in your loader.
+    Export them again as PNG. Or round each pixel to its class in your loader, and describe that with --reader
+    FILE.py:NAME.
     """
     if trial.settings.has_ids and trial.is_common(trial.traits["jpeg"]):
         return Told("the labels are JPEGs, and compression has invented values along every edge")
@@ -65,7 +70,8 @@ def not_a_mask(trial: Trial) -> Told | None:
 
     Name the real labels with --labels, or export them again as ids.
     """
-    if trial.is_common(trial.kinds["busy"]) and not jpeg_noise(trial):
+    is_explained = jpeg_noise(trial) or smoothed_colors(trial) or dithered_palette(trial)
+    if trial.is_common(trial.kinds["busy"]) and not is_explained:
         return Told("these files hold very many values, like photos, scans, overlays or smoothed drawings")
     return None
 
@@ -98,6 +104,59 @@ def smooth_resize(trial: Trial) -> Told | None:
 
     Resize the originals again with the nearest neighbour. No setting can undo this.
     """
-    if trial.is_common(trial.rules["interpolated-label"]) and not is_soft(trial):
+    if trial.is_common(trial.rules["interpolated-label"]) and not (is_soft(trial) or dithered_palette(trial)):
         return Told("the labels were resized with interpolation, which has put false ids along every edge")
     return None
+
+
+@of_values.cause("smoothed-colors")
+def smoothed_colors(trial: Trial) -> Told | None:
+    """The labels are painted in a few colours, with blends of them along the edges.
+
+    Export them again without smoothing. Or give each pixel the nearest colour's class in your loader, and describe
+    that with --reader FILE.py:NAME.
+    """
+    settings, colors = trial.settings, trial.paints.colors
+    is_failing = trial.is_common(trial.traits["colored"]) and (trial.colors.blur or trial.kinds["busy"])
+    if not (is_failing and settings.has_ids and any(map(is_tinted, colors))):
+        return None
+    if settings.colors and colors - settings.colors.ids.keys():
+        return None
+    changes: dict[str, Any] = {} if settings.declared("colors") else {"colors": numbered_colors(colors)}
+    changes |= {"classes": len(colors)} if changes and len(colors) > (settings.classes or len(colors)) else {}
+    changes |= {} if settings.ignored else {"ignore": (VOID,)}
+    message = f"the labels are painted in {len(colors)} colours, with smoothed edges"
+    message += f". A copy can ignore the blends, which are about {trial.paints.blended:.0%} of the pixels"
+    return Told(message, fix_flags=(*as_flags(changes), "--invalid-to-ignore"))
+
+
+@of_values.cause("dithered-palette")
+def dithered_palette(trial: Trial) -> Told | None:
+    """The labels' colours were dithered into a palette, as by convert("P").
+
+    Export them again from the colours, with a table from colours to ids. No setting can undo this.
+    """
+    is_seen = trial.is_common(trial.fired["dithered-label"])
+    return Told("the colours were dithered into a palette, which scatters each over several ids") if is_seen else None
+
+
+@of_values.cause("scaled-ids")
+def scaled_ids(trial: Trial) -> Told | None:
+    """The files' headers make the reader scale the ids, so 3 may come back as 2.99998, or as 51.
+
+    Save the labels again as plain integers, or undo the scaling and round in your loader.
+    """
+    is_seen = trial.traits["scaled"] and trial.rules["non-integer-class"]
+    return Told("the headers scale the stored ids, so they come back as fractions") if is_seen else None
+
+
+@of_values.cause("several-meanings")
+def several_meanings(trial: Trial) -> Told | None:
+    """The scan has joined sets of labels that mean different things, such as masks and trimaps.
+
+    Scan each set by itself, with --labels. One map for all would mix up their classes.
+    """
+    ids = trial.ids
+    is_sparse = not trial.settings.classes and any(x > (ids.top or 0) and x not in ids.voids for x in ids.regular)
+    sets = trial.settings.task == "segmentation" and (trial.invalid or is_sparse) and trial.unlike_sets()
+    return Told(f"these sets of labels differ: {sets}") if sets else None

@@ -30,25 +30,19 @@ def fix(
             "--invalid-to-ignore", help="Set invalid pixels to the ignore value. The copy loses their values."
         ),
     ] = False,
-    threshold: Annotated[
-        float | None,
-        typer.Option(
-            metavar="T", help="Values from T up become foreground, and the rest 0. The copy loses soft edges."
-        ),
-    ] = None,
     link: Annotated[bool, typer.Option("--link", help="Link to the images, and do not copy them.")] = False,
     config: Config = None,
 ) -> None:
     """Write a repaired copy of a dataset.
 
-    PATH is the dataset's folder, and is not changed. In the copy, --colors, --map and --reduce-zero-label are already
-    applied to the labels. Samples that cannot be repaired are left out.
+    PATH is the dataset's folder, and is not changed. In the copy, the loader's steps, such as --colors, --map
+    and --threshold, are already applied to the labels. Samples that cannot be repaired are left out.
 
     Example: labelcheck fix data --classes 19 --ignore 255 --map cityscapes --output data-fixed
     """
     from labelcheck.repair import copies, fixing
 
-    options = copies.FixOptions(output, invalid_to_ignore, threshold, link)
+    options = copies.FixOptions(output, invalid_to_ignore, link)
     report, copy, after = fixing.fix(paths, flags, options, config, terminal.progress)
     if after is None:
         print_report(report, "text", verbose=False)
@@ -59,6 +53,7 @@ def fix(
     terminal.tell(f"Wrote {plural(kept, 'sample')} to {output}, with {plural(copy.labels, 'label')} rewritten.")
     terminal.tell(*_tables(report.settings))
     changes = {
+        f"Guessed how the labels are read: {' '.join(copy.guessed_flags)}": copy.guessed_flags,
         f"{plural(len(after.quarantined), 'sample')} in the copy would still break training.": after.quarantined,
         f"{plural(copy.voided_pixels, 'invalid pixel')} now hold the ignore value.": copy.voided_pixels,
         f"Gave new ids to {plural(copy.renumbered, 'annotation')}.": copy.renumbered,

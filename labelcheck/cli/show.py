@@ -62,7 +62,7 @@ def _show_mask(file: str, flags: dict[str, Any], config: str | None, output: str
 def _show_shapes(file: str, flags: dict[str, Any], config: str | None, output: str | None, image: str | None) -> None:
     from labelcheck.files.writing import check_target
     from labelcheck.measure.measurer import Measurer
-    from labelcheck.pipeline import check
+    from labelcheck.pipeline import check, settings_for
     from labelcheck.report import label_view
     from labelcheck.shapes.one_file import one_sample
 
@@ -71,7 +71,8 @@ def _show_shapes(file: str, flags: dict[str, Any], config: str | None, output: s
     if output:
         check_target(output, label_view.OWN_PICTURE)
     with Measurer(settings := _settings(file, flags, config)) as measurer:
-        report = check(one_sample(file, image, settings, measurer), settings, measurer=measurer)
+        source = one_sample(file, image, settings, measurer)
+        report = check(source, settings_for(source, settings), measurer=measurer)
         drawing, legend = label_view.draw_shapes(report, measurer)
     if image and not drawing.photo:
         raise LabelcheckError(f"--image {image} cannot be read as a picture")

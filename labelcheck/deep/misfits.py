@@ -87,8 +87,7 @@ def unchecked_fits(found: Comparisons, misfits: dict[LabelKey, Misfit]) -> Itera
     if 2 * len(weak) > len(found.fits) - bare or 0 < bare == len(found.fits):
         count = len(weak) + bare
         message = f"whether {count:,} of {phrases.plural(len(found.fits), 'label')} fit their images"
-        message += ". They may be paired with the wrong images: look at a few" if weak else " (see fit-unknown)"
-        yield Unchecked("label-fit", message, count)
+        yield Unchecked("label-fit", f"{message} (see fit-unknown)", count)
 
 
 def _claims(key: LabelKey, fit: Fit, found: Comparisons) -> Iterator[tuple[float, Misfit]]:

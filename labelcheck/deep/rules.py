@@ -73,8 +73,7 @@ class FitUnknown(_FitRule):
         related = self._paths(weak)
         reasons = []
         if weak:
-            why = "wrong pairing, or edges too faint to see"
-            reasons.append(f"{len(weak):,} with an outline that matches no edge ({why}): {phrases.listing(related, 3)}")
+            reasons.append(f"{len(weak):,} with no edge in the image to go by: {phrases.listing(related, 3)}")
         if bare:
             reasons.append(f"{bare:,} with nothing to compare (empty, only boxes, or no usable image)")
         if reasons:

@@ -3,11 +3,12 @@
 import os
 import shlex
 from collections.abc import Sequence
+from functools import partial
 
 from labelcheck import phrases
 from labelcheck.files import globs
 from labelcheck.files.paths import name_of
-from labelcheck.find import file_kinds, layout
+from labelcheck.find import file_kinds, layout, words
 from labelcheck.find.contract import hold_pairs_to
 from labelcheck.find.draft import Draft, NothingToCheck
 from labelcheck.find.layout import pattern_of
@@ -17,9 +18,11 @@ from labelcheck.find.pairing.listed_pairs import add_listed_pairs
 from labelcheck.find.pairing.pairs import Given, Group, Pairs
 from labelcheck.find.pairing.renames import Rename
 from labelcheck.find.pairing.scoring import Glance
+from labelcheck.find.roles import head_of
 from labelcheck.find.split_files import lists_of
 from labelcheck.find.target import Target
-from labelcheck.find.tokens import Tree
+from labelcheck.find.tokens import Tree, words_in
+from labelcheck.formats.table import stem_of
 from labelcheck.model.samples import Dataset, Role
 from labelcheck.phrases import plural
 from labelcheck.settings import Settings
@@ -45,6 +48,7 @@ def pair_by_names(target: Target, glance: Glance, pictures: Sequence[str]) -> Dr
     lone = unpaired.settle_unpaired(pairs, name_of(store.root))
     if not pairs.samples:
         _require_labels_alone(lone, pairs, store.root, target.listing)
+        _refuse_annotated_photos([path for group in lone for path in group.labels], pairs, target)
     accounting.account(draft, pairs)
     draft.dataset.samples += map(Group.as_sample, _with_excluded_partners(lone, pairs, target))
     _doubt_the_settings(draft, pairs, settings)
@@ -155,3 +159,23 @@ def _require_labels_alone(samples: list[Group], pairs: Pairs, root: str, listing
         "  Otherwise list the pairs in two columns for --split-file, or scan the folder of labels alone.",
         labels,
     )
+
+
+def _refuse_annotated_photos(labels: Sequence[str], pairs: Pairs, target: Target) -> None:
+    """Scans, drawings and screenshots look flat. Only their look makes them labels, and annotations outweigh that."""
+    said = {*words_in(name_of(target.store.root)), *pairs.tree.role_words(labels[0])}
+    if pairs.given or said & (words.LABEL.keys() | words.INSTANCE):
+        return
+    stems = set(map(stem_of, labels))
+    texts = target.included((*target.listing.texts, *target.listing.others))
+    texts = [path for path in texts if file_kinds.extension_of(path) in file_kinds.DOCUMENTS]
+    unread = [path for path in texts if stem_of(path) in stems]
+    if 2 * len(unread) <= len(stems):
+        unread = file_kinds.annotations_among(texts, partial(head_of, target.store))
+    if unread:
+        raise NothingToCheck(
+            f"no label found in {target.store.root} that can be checked. {pattern_of(labels)} seem to be images, whose "
+            f"annotations are in a format that is not read: {phrases.listing(unread, 3)}. If they are masks, name them "
+            "with --labels.",
+            labels,
+        )

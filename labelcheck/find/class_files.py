@@ -18,10 +18,11 @@ from labelcheck.settings.table_files import parse_class_names, parse_colors
 from labelcheck.settings.table_rows import rows_of
 from labelcheck.settings.tables import Table
 
-_TABLE_NAME = re.compile(r"class|label|colou?r|palette|categor|legend", re.IGNORECASE)
+_TABLE_NAME = re.compile(r"class|label|colou?r|palette|categor|legend|^meta$", re.IGNORECASE)
 _OWN_LIST = re.compile(
     r"(?:^|/)(?:_?(?:classes|labelmap|(?:class|label)_?names)\.(?:txt|csv)|labels\.txt|[^/]*\.(?:names|labels))$", re.I
 )
+_COLOR = re.compile(rb"#[0-9a-fA-F]{6}|\b\d{1,3}([,; \t]+\d{1,3}){2}\b")
 _MOST_BYTES = 1 << 18
 
 
@@ -73,7 +74,7 @@ def _candidates(dataset: Dataset) -> list[tuple[str, bytes]]:
 def _class_names(dataset: Dataset) -> dict[int, str]:
     """From nnU-Net's description, or from the first class list or colour table."""
     for path, data in _candidates(dataset):
-        if not re.search("class|labelmap|label_?(names|colou?rs)|^labels$", stem_of(path), re.IGNORECASE):
+        if not _is_named_for_classes(path):
             continue
         with suppress(BadInput):
             names = parse_class_names(data, path)
@@ -83,9 +84,17 @@ def _class_names(dataset: Dataset) -> dict[int, str]:
     return {}
 
 
-def color_tables(dataset: Dataset) -> list[Table]:
-    tables = []
-    for path, data in _candidates(dataset) if dataset.store.is_local else ():
-        with suppress(BadInput):
-            tables.append(parse_colors(rows_of(data, path), dataset.store.locate(path)))
+def color_tables(dataset: Dataset) -> dict[str, Table | str]:
+    """Each file near the top that holds colours, with its table, or with why that cannot be read."""
+    tables: dict[str, Table | str] = {}
+    for path, data in _candidates(dataset):
+        try:
+            tables[path] = parse_colors(rows_of(data, path), dataset.store.locate(path))
+        except BadInput as error:
+            if len(_COLOR.findall(data)) > 1 and _is_named_for_classes(path):
+                tables[path] = str(error).removeprefix(dataset.store.locate(path)).removeprefix(path).lstrip(":, ")
     return tables
+
+
+def _is_named_for_classes(path: str) -> bool:
+    return bool(re.search("class|labelmap|label_?(names|colou?rs)|^labels$", stem_of(path), re.IGNORECASE))

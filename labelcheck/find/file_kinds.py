@@ -1,6 +1,7 @@
 """The table of files that are no pictures: which of them hold data, and how a user gets that data checked."""
 
 import re
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from labelcheck.formats import split_extension
@@ -8,6 +9,7 @@ from labelcheck.formats import split_extension
 MOST_LIST_BYTES = 1 << 24
 """A larger JSON file nearly always holds annotations. It is not tried as a split file."""
 _HEAD_BYTES = 1 << 16
+_MOST_OPENED = 16
 
 
 class DataKind(NamedTuple):
@@ -106,3 +108,10 @@ def kind_by_content(path: str, data: bytes) -> DataKind | None:
     extension = extension_of(path) if extension_of(path) in DOCUMENTS else "*"
     fitting = (kind for kind in TABLE if kind.content and extension in kind.extensions.split())
     return next((kind for kind in fitting if re.search(kind.content, data[:_HEAD_BYTES])), None)
+
+
+def annotations_among(paths: Iterable[str], head_of: Callable[[str], bytes]) -> list[str]:
+    """Of a few near the top, those whose content says so."""
+    likely = (path for path in paths if extension_of(path) in ("json", "jsonl", "xml", "csv", "tsv"))
+    some = sorted(likely, key=lambda path: path.count("/"))[:_MOST_OPENED]
+    return [path for path in some if kind_by_content(path, head_of(path))]

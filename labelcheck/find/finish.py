@@ -48,6 +48,8 @@ def finish(draft: Draft, target: Target, measurer: Measurer) -> FileSource:
         dataset.faults += [(path, fault) for path, fault in listing.closed_folders if not target.is_excluded(path)]
         read_class_files(draft, target)
         account_for_other_files(draft, target)
+        others = sorted([*listing.skipped, *listing.empty_folders, *dataset.files_that_are("no data")])
+        dataset.bystanders = target.included(others)
         hold_to_pins(draft, target)
     for note in target.unchecked:
         ledger.not_checked(note.what, note.message, note.files)

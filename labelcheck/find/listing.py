@@ -34,6 +34,7 @@ class Listing:
     """Those that were not entered."""
     skipped: list[str] = field(default_factory=list)
     """Hidden files, and the folders that hold no data or lead in a circle."""
+    empty_folders: list[str] = field(default_factory=list)
 
     def add(self, folder: str, name: str) -> None:
         """`folder` is empty, or ends in a slash."""
@@ -105,6 +106,7 @@ def walk(root: str, starts: Iterable[str], is_excluded: Callable[[str], bool]) -
             listing.skipped.append(folder[:-1])
             continue
         below = []
+        listing.empty_folders += [folder[:-1]] * (not entries)
         for entry in entries:
             is_link = entry.is_symlink()
             if not (os.path.isdir(entry) if is_link else entry.is_dir()):

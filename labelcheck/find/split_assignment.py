@@ -12,9 +12,12 @@ from labelcheck.find.draft import Draft
 from labelcheck.find.splits.parsing import ListFile, Row, problem_in
 from labelcheck.find.splits.resolving import Cell, SplitFile
 from labelcheck.find.target import Target
-from labelcheck.find.tokens import words_in
+from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats.table import is_picture, stem_of
 from labelcheck.model.samples import Dataset, Missing, Role, Sample
+
+_Listed = tuple[Row, list[Cell], list[Sample]]
+_MOST_NAMESAKES = 16
 
 
 def apply_lists(draft: Draft, target: Target) -> set[str]:
@@ -75,6 +78,8 @@ class _Assignment:
     def apply(self, split_file: SplitFile) -> None:
         file = split_file.file
         rows = [(row, cells, self._samples_in(file, row, cells)) for row, cells in split_file.rows()]
+        if not any(sample.is_pair for _, _, samples in rows for sample in samples):
+            rows = self._in_the_pool(rows) or rows
         wants_labels = self._wanting_labels(file, rows)
         wants_images = any(sample.images for _, _, samples in rows for sample in samples)
         family = family_of(file.name)
@@ -101,7 +106,19 @@ class _Assignment:
                 wants = {"label": row.split in wants_labels, "image": wants_images}
                 sample.missing = _lacking(sample, where, expected, wants)
 
-    def _wanting_labels(self, file: ListFile, rows: Sequence[tuple[Row, list[Cell], list[Sample]]]) -> set[str | None]:
+    def _in_the_pool(self, rows: Sequence[_Listed]) -> list[_Listed]:
+        """A folder such as `Validation/` may hold copies of the listed photos, whose pairs lie in no split's folder."""
+        found = []
+        for row, cells, _ in rows:
+            paths = cells[0].namesakes if len(cells[0].namesakes) <= _MOST_NAMESAKES else ()
+            owners = (self._owners.get(path) for path in paths if not split_of(folder_of(path)))
+            pairs = {id(owner): owner for owner in owners if owner and owner.is_pair}
+            if len(pairs) != 1:
+                return []
+            found.append((row, cells, list(pairs.values())))
+        return found
+
+    def _wanting_labels(self, file: ListFile, rows: Sequence[_Listed]) -> set[str | None]:
         """The values of the split column whose rows need labels. A test list needs them if any of its rows has one."""
         if self._format and (self._format.has_backgrounds or self._format.lists_many):
             return set()

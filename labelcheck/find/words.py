@@ -36,7 +36,8 @@ PREDICTION = _set(
 COLOR = _set("color colour colored coloured colormap human")
 INSTANCE = _set("instance inst instanceid object panoptic pan ins")
 """By convention, no loader reads colour previews or instance maps where class maps lie beside them."""
-OUTPUT = _set("output out result run exp experiment inference checkpoint log saliency")
+RESULTS = _set("result inference")
+OUTPUT = RESULTS | _set("output out run exp experiment checkpoint log saliency")
 """Usually what a model wrote, but sometimes the data."""
 MARKERS = _set("tra track marker")
 """Dots that follow objects, and do not outline them."""
@@ -53,7 +54,7 @@ SPLITS = {
     word: split
     for split, words in {
         "train": "train training trainset",
-        "val": "val valid validation valset eval",
+        "val": "val valid validation valset eval vali vaild",
         "test": "test testing testset",
         "trainval": "trainval",
     }.items()
@@ -70,6 +71,8 @@ UNLABELLED = _set("unlabeled unlabelled unannotated good normal negative backgro
 WITHOUT_LABELS = UNLABELLED | _set("extra demo demovideo inference")
 """A folder of images that is called so needs no labels."""
 _EMPTY = _set("png jpg jpeg tif tiff bmp gif npy nii dir file folder map ground fine bit 1st trainvaltest")
+PREPARED = _set("prep prepared processed preprocessed encoded idx indexed")
+"""Marks the labels that were made ready for training, beside those that were drawn."""
 PAINTED = _set("labeled labelled annotated masked segmented blend blended")
 """Marks photos that a mask may have been painted on."""
 

@@ -89,7 +89,8 @@ def read(opened: OpenFile) -> Raster:
         millimetres=_MILLIMETRES.get(int(volume.header["xyzt_units"]) & 7, 1.0),
     )
     refused_by += ("simpleitk",) if volume.header["sizeof_hdr"] == _NIFTI_2_HEADER_BYTES else ()
-    facts = msgspec.structs.replace(raster.facts, geometry=geometry, refused_by=refused_by)
+    is_scaled = bool(volume.dataobj.slope != 1 or volume.dataobj.inter)
+    facts = msgspec.structs.replace(raster.facts, geometry=geometry, refused_by=refused_by, is_scaled=is_scaled)
 
     def encode(pixels: Array) -> bytes:
         copy = type(volume)(pixels.T.reshape(volume.shape), volume.affine, volume.header, dtype=pixels.dtype)

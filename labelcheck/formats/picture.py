@@ -55,6 +55,8 @@ def open_picture(data: bytes, format: str, view: View, budget: Budget, intact: F
     if image is None or library == "opencv" or (view == "target" and is_wide_color):
         del image
         return _through_opencv(data, facts, view)
+    if view == "pillow-alpha":
+        return _through_alpha(image, facts)
     raster = _through_pillow(image, facts, gray=view == "pillow-gray" or (view == "target" and facts.depth <= 8))
     return _as_tensor(raster, image.mode) if view == "to-tensor" else raster
 
@@ -108,6 +110,7 @@ def _ask_opencv(data: bytes, facts: Facts, label: Image.Image | None, *, is_anim
         facts = replace(facts, mode=pixels.dtype.name, shape=pixels.shape[:2])
     elif label and facts.format != "JPEG" and _differ(label, pixels):
         facts = replace(facts, ambiguity=f"values that Pillow and OpenCV scale differently ({facts.format})")
+        facts = replace(facts, is_scaled=facts.format == "PNM")
     return replace(facts, depth=max(facts.depth, 16)) if pixels.itemsize > 1 else facts
 
 
@@ -130,7 +133,7 @@ def _through_pillow(image: Image.Image, facts: Facts, *, gray: bool) -> Raster:
     channels = 1 if gray else len(image.getbands())
     palette = bytes(image.getpalette() or ()).ljust(768, b"\0") if image.mode == "P" and not gray else b""
     facts = replace(facts, channels=channels, colored=channels > 1, palette=palette)
-    return Raster(facts, strips, "last" if channels > 1 else "none", lambda: _alpha_varies(image))
+    return Raster(facts, strips, "last" if channels > 1 else "none", lambda: _alpha_of(image))
 
 
 def _as_tensor(raster: Raster, mode: str) -> Raster:
@@ -142,7 +145,7 @@ def _as_tensor(raster: Raster, mode: str) -> Raster:
             yield countable(strip) * np.uint8(255) if mode == "1" else strip.astype(kind, copy=False)
 
     facts = replace(raster.facts, divisor=255 if kind is np.uint8 else 1)
-    return Raster(facts, strips, raster.planes, raster.alpha_varies)
+    return Raster(facts, strips, raster.planes, raster.alpha)
 
 
 def _through_opencv(data: bytes, facts: Facts, view: View) -> Raster:
@@ -152,19 +155,25 @@ def _through_opencv(data: bytes, facts: Facts, view: View) -> Raster:
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
     facts = replace(facts, shape=pixels.shape[:2], channels=channels, colored=channels > 1 and pixels.dtype == np.uint8)
 
-    def alpha_varies() -> bool:
-        return "pillow" not in facts.refused_by and _alpha_varies(decoders.pillow_open(data, facts.format))
+    def alpha() -> Array | None:
+        return None if "pillow" in facts.refused_by else _alpha_of(decoders.pillow_open(data, facts.format))
 
     rgb = pixels[..., 2::-1] if facts.colored and channels > 2 else pixels
-    return Raster(facts, lambda: in_strips(rgb), "last" if channels > 1 else "none", alpha_varies)
+    return Raster(facts, lambda: in_strips(rgb), "last" if channels > 1 else "none", alpha)
 
 
-def _alpha_varies(image: Image.Image) -> bool:
+def _through_alpha(image: Image.Image, facts: Facts) -> Raster:
+    alpha = _alpha_of(image)
+    pixels = np.broadcast_to(np.uint8(255), facts.shape) if alpha is None else alpha
+    return Raster(replace(facts, alpha="" if image.has_transparency_data else "absent"), lambda: in_strips(pixels))
+
+
+def _alpha_of(image: Image.Image) -> Array | None:
     if not image.has_transparency_data:
-        return False
+        return None
     with decoders.pillow_unlimited():
-        low, high = image.convert("RGBA").getchannel("A").getextrema()
-    return low != high
+        alpha = np.asarray((image if "A" in image.getbands() else image.convert("RGBA")).getchannel("A"))
+    return None if alpha.min() == 255 else alpha
 
 
 _PILLOW_FEATURES = {"WebP": "webp", "AVIF": "avif", "JPEG2000": "jpg_2000"}

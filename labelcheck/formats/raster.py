@@ -36,7 +36,8 @@ class Raster:
     """The pixels in order, in pieces along the slowest axis. Colours come as R, G, B."""
     planes: Literal["none", "first", "last"] = "none"
     """Where the strips have an axis that `facts.shape` lacks."""
-    alpha_varies: Callable[[], bool] = lambda: False
+    alpha: Callable[[], Array | None] = lambda: None
+    """The opacity of each pixel, unless all are opaque."""
     encode: Callable[[Array], bytes] | None = None
     """Makes a file with this header and other pixels. `fix` uses it where the header must be kept."""
 

@@ -1,6 +1,7 @@
 """Tell a file's format by its first bytes, and hand the file to that format's module."""
 
 import re
+from collections import deque
 from dataclasses import replace
 from importlib import import_module
 from typing import BinaryIO
@@ -11,7 +12,7 @@ from labelcheck.files.address import Ref
 from labelcheck.formats.raster import OpenFile, Raster
 from labelcheck.formats.refusals import Budget, Refusal, corrupt, refuse_pointer
 from labelcheck.formats.table import BY_NAME, FORMATS, TABLE, split_extension
-from labelcheck.model.facts import View
+from labelcheck.model.facts import UNSUPPORTED, Facts, OwnReader, View
 
 _HEAD_BYTES = 352
 # A signature that starts at the first byte is the surer one, so those come first.
@@ -34,6 +35,9 @@ def identify(file: BinaryIO, ref: Ref, view: View, budget: Budget) -> OpenFile:
     head = file.read(_HEAD_BYTES)
     file.seek(0)
     key, extension = ref.member, split_extension(ref.path)[1]
+    if isinstance(view, OwnReader) and extension not in FORMATS:
+        refuse_pointer(head)
+        return OpenFile(file, "", extension, view, budget, ref.path)
     format = _format_of(head, extension)
     if key and not BY_NAME[format].is_container:
         raise Refusal("unreadable-file", f"it has no array '{key}', since it is a {format} file")
@@ -54,6 +58,24 @@ def _format_of(head: bytes, extension: str) -> str:
 
 def open_raster(opened: OpenFile) -> Raster:
     """A format's module is imported when its first file comes, since some libraries are slow to import."""
+    if isinstance(opened.view, OwnReader):
+        from labelcheck.formats import own_reader
+
+        return own_reader.read(opened, opened.view, _header_if_intact(opened))
     format = BY_NAME[opened.format]
     raster: Raster = import_module(f"labelcheck.formats.{format.module}").read(opened)
     return replace(raster, facts=msgspec.structs.replace(raster.facts, is_array=True)) if format.is_array else raster
+
+
+def _header_if_intact(opened: OpenFile) -> Facts | None:
+    """The user's reader may pad a damaged file without a word, so ours reads it first."""
+    if not opened.format:
+        return None
+    try:
+        raster = open_raster(opened._replace(view="ids"))
+        deque(raster.strips(), maxlen=0)
+    except Refusal as refusal:
+        if refusal.problem.rule in (UNSUPPORTED, "unreadable-file"):
+            return None
+        raise
+    return msgspec.structs.replace(raster.facts, palette=b"")

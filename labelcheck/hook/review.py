@@ -17,7 +17,7 @@ from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import UNSUPPORTED, Facts, Problem
 from labelcheck.model.samples import Dataset, Unchecked
 from labelcheck.passes import Progress, no_progress
-from labelcheck.pipeline import check
+from labelcheck.pipeline import check, settings_for
 from labelcheck.report.public import Report
 from labelcheck.settings import Settings
 from labelcheck.settings.layers import resolve
@@ -68,4 +68,4 @@ def _review(change: Change, settings: Settings, notes: list[Unchecked], progress
             return Review(Report(dataset, settings, [], [], unchecked=dataset.unchecked), limits)
         unseen = (ref for sample in dataset.samples for ref in sample.images + sample.labels if ref.path in absent)
         source = replace(source, known={**source.known, **dict.fromkeys(unseen, _ABSENT)})
-        return Review(check(source, settings, progress), limits)
+        return Review(check(source, settings_for(source, settings), progress), limits)

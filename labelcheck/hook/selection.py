@@ -73,8 +73,8 @@ def touched_part(change: Change, settings: Settings, measurer: Measurer) -> File
         unchecked=_unchecked(now, samples, change, everything=everything),
         whole=False,
     )
-    # Without a task in the config, all labels vote on it, as in a scan.
-    implied = {"task": settings_for(source, settings).task} if samples and not settings.task else {}
+    # Without a task in the config, all labels decide how they are read, as in a scan.
+    implied = settings_for(source, settings).found if samples and not settings.task else {}
     return replace(source, dataset=part, implied={**implied, **source.implied})
 
 

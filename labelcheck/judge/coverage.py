@@ -49,8 +49,10 @@ class Coverage:
             "deep": self.settings.deep,
             "loader": self.is_of_loader,
         }
+        if rule.rests_on_a_guess(self.settings) and not self._is_like(earlier):
+            return False
         is_same_reader = earlier.get("image_reader") in (None, self._described["image_reader"])
-        is_reader_declared = self.is_declared or "image_reader" in self.settings.chosen
+        is_reader_declared = self.is_declared or self.settings.is_chosen("image_reader")
         return (is_same_reader or is_reader_declared) and all(has[need] for need in rule.needs)
 
     def is_disabled(self, name: str, paths: Collection[str]) -> bool:

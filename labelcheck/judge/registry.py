@@ -39,6 +39,8 @@ class Hit(Struct, gc=False):
     fit: BestFit | None = None
     more_members: tuple[str, ...] = ()
     count: int = 1
+    sign: str = ""
+    """What it may be a sign of. The judge counts these for the causes."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Rule:
     needs: frozenset[Need] = frozenset()
     stops: bool = False
     """Once it fires, the label's values mean nothing, so the rules after it are silent."""
+    rests_on: frozenset[str] = frozenset()
+    """The settings under another value of which the label would be sound."""
 
     @property
     def summary(self) -> str:
@@ -59,10 +63,15 @@ class Rule:
 
     @property
     def severity_text(self) -> str:
-        return "; ".join([self.severity, *(f"{level} for {task}" for task, level in self.by_task.items())])
+        others = [f"{level} for {task}" for task, level in self.by_task.items()]
+        return "; ".join([self.severity, *others, *["warning under a guess"] * bool(self.rests_on)])
+
+    def rests_on_a_guess(self, settings: Settings) -> bool:
+        return any(map(settings.is_guessed, self.rests_on))
 
     def severity_under(self, settings: Settings) -> Severity:
-        default = self.by_task.get(settings.task or "", self.severity)
+        """A guess about the loader is never an error."""
+        default = "warning" if self.rests_on_a_guess(settings) else self.by_task.get(settings.task or "", self.severity)
         return dict(settings.severity).get(self.name, default)  # type: ignore[return-value]
 
 
@@ -121,13 +130,21 @@ class Checks(Generic[Check]):
         return checks
 
     def rule(
-        self, name: str, severity: Severity, *, stops: bool = False, needs: Iterable[Need] = (), **by_task: Severity
+        self,
+        name: str,
+        severity: Severity,
+        *,
+        stops: bool = False,
+        needs: Iterable[Need] = (),
+        rests_on: Iterable[str] = (),
+        **by_task: Severity,
     ) -> Callable[[Check], Check]:
         """Registers a function or a `DatasetRule` as a rule. Its docstring is the rule's page."""
 
         def register(check: Check) -> Check:
             doc = inspect.getdoc(check) or ""
-            RULES[name] = Rule(name, severity, doc, check.__module__, by_task, self._needs.union(needs), stops)
+            module, every_need = check.__module__, self._needs.union(needs)
+            RULES[name] = Rule(name, severity, doc, module, by_task, every_need, stops, frozenset(rests_on))
             return self.also(name)(check)
 
         return register

@@ -100,7 +100,12 @@ class Label(MeasuredFile, gc=False):
     @property
     def has_values(self) -> bool:
         """Whether the loss gets one value for each pixel."""
-        return self.facts.channels == 1 or bool(self.facts.colored and self.settings.colors)
+        return self.facts.channels == 1 or bool(self.facts.colored and self.settings.colors) or self.may_have_planes
+
+    @property
+    def may_have_planes(self) -> bool:
+        """The user's own reader may give a target for each channel."""
+        return self.settings.has_own_reader and not self.settings.has_ids
 
 
 class Case(Struct, gc=False):

@@ -62,6 +62,7 @@ class Survey:
         """How many labels with pixels could be read."""
         # Where no table can move a value, a target's verdict under any scale follows from its extremes.
         is_plain = not (settings.has_ids or settings.colors or settings.map or settings.reduce_zero_label)
+        is_plain &= not settings.threshold
         self._ends = 3 + len(settings.ignored) if is_plain else None
         self._shared: dict[tuple[Facts, ...], tuple[Facts, ...]] = {}
         self._trackers: dict[object, Any] = {}

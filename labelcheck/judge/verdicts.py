@@ -1,7 +1,7 @@
 """Run the rules: on each sample as its facts arrive, and then on the whole."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from labelcheck.files.address import Ref
@@ -9,7 +9,7 @@ from labelcheck.judge.coverage import disabled_by_path
 from labelcheck.judge.registry import RULES, Hit, each_file, each_label, each_sample, whole_dataset
 from labelcheck.judge.subjects import Case, Label, MeasuredFile, Readings
 from labelcheck.judge.survey import Survey
-from labelcheck.model.facts import UNSUPPORTED, Facts, ProblemCause
+from labelcheck.model.facts import UNSUPPORTED, Facts
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset, Sample, Unchecked
 from labelcheck.settings import Settings
@@ -37,8 +37,8 @@ class Judge:
         """What the passes across samples could not tell."""
         self.beyond_settings: set[str] = set()
         """The ids of the samples that fail whatever the loader does with their values."""
-        self.causes: Counter[ProblemCause | None] = Counter()
-        """How many files were reported as unreadable, by the cause."""
+        self.signs: Counter[str] = Counter()
+        """How many findings are a sign of each cause."""
         self.fired: Counter[str] = Counter()
         """How many findings each rule has."""
         self.has_label_content = False
@@ -91,9 +91,25 @@ class Judge:
             elif not fault.severity and fault.rule in _LEAVE_FILES_UNREAD:
                 self.skipped[fault.rule, f"{fault.rule} is disabled"] += 1
         for rule, dataset_rule in self._dataset_rules:
-            for hit in dataset_rule.finish():
-                if rule.name not in self._disabled_for(hit.sample.files if hit.sample else [hit.path or ""]):
-                    self._record(rule.name, hit, None, hit.sample, of_values="reading" in rule.needs)
+            self.record(rule.name, dataset_rule.finish())
+        for rule in RULES.values():
+            if self.fired[rule.name] and rule.rests_on_a_guess(self._settings):
+                self._fold(rule.name)
+
+    def record(self, rule: str, hits: Iterable[Hit]) -> None:
+        """For what is known only once all samples are in."""
+        for hit in hits:
+            if rule not in self._disabled_for(hit.sample.files if hit.sample else [hit.path or ""]):
+                self._record(rule, hit, None, hit.sample, of_values="reading" in RULES[rule].needs)
+
+    def _fold(self, rule: str) -> None:
+        """What most labels share is no oddity of any one of them. It says that the guess does not fit."""
+        excused = [each for each in self.findings if each.rule == rule and each.severity != "error"]
+        if 2 * len(excused) > max(4, self.survey.labels):
+            first, paths = excused[0], tuple(each.path for each in excused if each.path)
+            message = f"{len(excused):,} of {self.survey.labels:,} labels, such as {first.path}: {first.message}"
+            self.findings = [each for each in self.findings if each.rule != rule or each.severity == "error"]
+            self.findings.append(Finding(rule, first.severity, None, None, message, related=paths))
 
     def _case(self, sample: Sample, images: Sequence[Facts], labels: Sequence[Facts], disabled: frozenset[str]) -> Case:
         """Reports what could not be read, and gathers the rest."""
@@ -130,8 +146,7 @@ class Judge:
             self.skipped[problem.rule, f"{problem.rule} is disabled"] += 1
         elif (ref.path, sample.id, problem) != self._last_problem:  # A damaged file fails for each of its arrays.
             self._last_problem = ref.path, sample.id, problem
-            self.causes[problem.cause] += 1
-            self._record(problem.rule, Hit(problem.message), ref.path, sample, ref.member)
+            self._record(problem.rule, Hit(problem.message, sign=problem.cause or ""), ref.path, sample, ref.member)
         return False
 
     def _record(
@@ -150,5 +165,6 @@ class Judge:
         details = hit.message, hit.values, hit.first, False, hit.member or member, hit.related, hit.line, hit.fit
         self.findings.append(Finding(rule, severity, hit.path or path, identity, *details, hit.more_members, hit.count))
         self.fired[rule] += 1
+        self.signs[hit.sign] += 1
         if sample and severity == "error" and not of_values:
             self.beyond_settings.add(sample.id)

@@ -8,7 +8,7 @@ from typing import Any
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.loader.records import Batch
-from labelcheck.loader.tracebacks import failure_of
+from labelcheck.usercode.failures import failure_of
 
 Pick = Callable[[Any], Any]
 _BATCH = 8

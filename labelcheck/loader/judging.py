@@ -160,7 +160,8 @@ def _judge_tensors(judged: Sequence[Observation], files: SampleFiles, settings: 
         samples.append(Sample(images, (Ref(label, ItemKey(place)),), id=str(place)))
     moot = (*_OF_FILES, *["absent-class"] * (not is_whole))
     source = TensorSource(Dataset(Store(files.root), samples), judged)
-    return pipeline.check(source, replace(settings, disable=(*settings.disable, *moot), baseline=None, no_cache=True))
+    settings = replace(settings, disable=(*settings.disable, *moot), baseline=None, no_cache=True)
+    return pipeline.check(source, pipeline.settings_for(source, settings))
 
 
 def _in_items(finding: Finding, judged: Sequence[Observation]) -> Finding:

@@ -18,14 +18,14 @@ from labelcheck.loader import items, seeding, tensor_facts
 from labelcheck.loader.comparison import stored_in, values_of
 from labelcheck.loader.feeds import Feed
 from labelcheck.loader.opened_files import read_files
-from labelcheck.loader.records import COLLATING, Batch, Failure, Observation, ValuePlaces
-from labelcheck.loader.tracebacks import failure_of
+from labelcheck.loader.records import COLLATING, Batch, Observation, ValuePlaces
 from labelcheck.loader.watching import Watcher
 from labelcheck.measure.seams import find_seams, ramp_share, step_ids
 from labelcheck.model.drawings import Drawing
 from labelcheck.model.facts import Facts, View
 from labelcheck.model.fits import Move
 from labelcheck.model.loader import HARMLESS, Loader
+from labelcheck.usercode.failures import Failure, failure_of
 
 _ALWAYS_COMPARED, _THEN_EVERY = 24, 61
 _DRAWS = 6

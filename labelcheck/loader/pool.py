@@ -23,9 +23,9 @@ from msgspec.structs import replace
 
 from labelcheck.errors import LabelcheckError, MachineFault
 from labelcheck.loader.observing import Plan
-from labelcheck.loader.records import Batch, Failure, Observation
-from labelcheck.loader.tracebacks import place_in_dump
+from labelcheck.loader.records import Batch, Observation
 from labelcheck.loader.worker import IDLE, serve
+from labelcheck.usercode.failures import Failure, place_in_dump
 
 _TICK_SECONDS, _GRACE_SECONDS, _START_SECONDS = 0.25, 2, 300
 _AHEAD = 16

@@ -1,30 +1,14 @@
 """What a worker is asked, and what it learns about one item. Paths are absolute."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from labelcheck.model.drawings import Drawing
 from labelcheck.model.facts import Facts, Number
 from labelcheck.model.fits import Move
+from labelcheck.usercode.failures import Failure
 
 COLLATING = -1
 """In place of an index: the worker joins the items of a batch."""
-
-
-class Failure(Struct, frozen=True):
-    """Why an item gave no target."""
-
-    kind: Literal["raised", "lost", "unreadable", "collate"]
-    """`lost`: the worker crashed or hung. `unreadable`: the item came, and labelcheck found no target in it."""
-    name: str
-    """Failures with one name at one place have one cause."""
-    detail: str = ""
-    place: str = ""
-    """The user's own line of the traceback."""
-
-    def __str__(self) -> str:
-        return self.name + f": {self.detail}" * bool(self.detail) + f" ({self.place})" * bool(self.place)
 
 
 class Batch(Struct, frozen=True):

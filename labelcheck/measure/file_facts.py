@@ -20,7 +20,7 @@ from labelcheck.formats.refusals import Budget, Refusal
 from labelcheck.formats.table import BY_NAME, companions_of
 from labelcheck.measure.raster_facts import summarise
 from labelcheck.measure.shortcuts import SHORTCUTS
-from labelcheck.model.facts import Facts, View
+from labelcheck.model.facts import Facts, OwnReader, View
 
 
 def measure(ref: Ref, view: View, budget: Budget, *, sketch: bool = False) -> Facts:
@@ -37,6 +37,8 @@ def measure(ref: Ref, view: View, budget: Budget, *, sketch: bool = False) -> Fa
 
 def _plain_facts(opened: OpenFile, kept: list[Array] | None) -> Facts:
     file, view, budget = opened.file, opened.view, opened.budget
+    if isinstance(view, OwnReader):
+        return summarise(open_raster(opened), view)
     if view == "image" and (BY_NAME[opened.format].is_container or companions_of(opened.path)):
         return _measure_part(open_raster(opened))
     if opened.member and view != "glance":

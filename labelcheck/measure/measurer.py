@@ -17,7 +17,7 @@ from labelcheck.formats import UNREAD
 from labelcheck.formats.table import companions_of
 from labelcheck.measure.cache import Cache, CacheKey
 from labelcheck.measure.jobs import Measure
-from labelcheck.model.facts import UNSUPPORTED, Facts, Problem, View
+from labelcheck.model.facts import UNSUPPORTED, Facts, OwnReader, Problem, View
 from labelcheck.model.shape_format import ShapeFormat
 from labelcheck.settings import Settings
 from labelcheck.workers.jobs import Failed, Job, answer_to
@@ -136,7 +136,7 @@ class Measurer:
                 yield decoded
 
     def _sketches(self, view: View | ShapeFormat) -> bool:
-        return self._is_deep and view != "glance" and isinstance(view, str)
+        return self._is_deep and view != "glance" and not isinstance(view, ShapeFormat)
 
     def _start(self, store: Store, chunk: Sequence[Request]) -> list[_Slot]:
         refs = [Ref(each) if isinstance(each, str) else each for each, _ in chunk]
@@ -156,17 +156,18 @@ class Measurer:
         # Photos and labels go apart: the same code, run file after file, stays in the processor's caches.
         filling: dict[object, _Batch] = {}
         for ref, (_, view), (size, stamp), entry, answer in zip(refs, chunk, states, entries, answers, strict=True):
+            is_own = isinstance(view, OwnReader)  # What code gives is never cached, since it may change.
             if answer:
                 self.cached += 1
                 slots.append(answer)
-            elif (extension := ref.path.rpartition(".")[2].lower()) in UNREAD:
+            elif (extension := ref.path.rpartition(".")[2].lower()) in UNREAD and not is_own:
                 slots.append(msgspec.msgpack.encode(Failed(Problem(UNSUPPORTED, f".{extension} files are not read"))))
             else:
                 batch = filling.get(view)
                 if not batch or len(batch.jobs) >= most or batch.size > _BATCH_BYTES:
                     batch = filling[view] = _Batch()
                     batches.append(batch)
-                slots.append((batch, len(batch.jobs), entry if stamp else None))
+                slots.append((batch, len(batch.jobs), entry if stamp and not is_own else None))
                 batch.jobs.append(Measure(store.resolve(ref), view, self._sketches(view)))
                 batch.size += size
         for batch in batches:

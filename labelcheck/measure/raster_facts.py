@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from labelcheck.formats.raster import Array, Raster, countable
 from labelcheck.formats.refusals import Refusal
 from labelcheck.measure import seams
+from labelcheck.measure.alpha import alpha_in
 from labelcheck.measure.counting import Counter, pack_colors
 from labelcheck.model.facts import Counts, Facts, Flatness, Look, View
 
@@ -29,7 +30,7 @@ def summarise(raster: Raster, view: View) -> Facts:
         facts,
         counts=counts,
         palette=colors_of(counts, facts.palette) if facts.palette else b"",
-        alpha_only=len(counts.values) == 1 and raster.alpha_varies(),
+        alpha=alpha_in(raster, values_of(raster), is_plain=len(counts.values) == 1),
         seams=seams.find_seams(values_of(raster)) if has_sign else (),
     )
 

@@ -55,14 +55,14 @@ def _count_plain_label(plain: png.Plain, view: View, kept: list[Array] | None = 
     """Where the view gives the stored bytes. Labels that need a closer look are left to the ordinary way."""
     gives_indices = view in ("ids", "pillow", "to-tensor")
     is_stored = plain.header.color == png.GRAY or (plain.header.color == png.PALETTE and gives_indices)
-    if view in ("image", "glance") or plain.header.depth != 8 or not is_stored:
+    if view in ("image", "glance", "pillow-alpha") or plain.header.depth != 8 or not is_stored:
         return None
     bands: list[Array] = []
     counter = png_runs.count(plain, None if kept is None else bands)
     if counter is None or (view != "target" and counter.step_share > seams.SEAM_SIGN):
         return None
     counts, facts = counter.counts(), replace(plain.header.facts(), divisor=255 * (view == "to-tensor"))
-    if plain.has_transparency and len(counts.packed) == 1:
+    if plain.has_transparency and (len(counts.packed) == 1 or not plain.palette):
         return None
     if kept is not None:
         kept.append(np.concatenate(bands))

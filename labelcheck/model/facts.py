@@ -2,21 +2,41 @@
 
 import math
 import re
+import time
 from collections.abc import Sequence
 from enum import IntEnum
 from struct import calcsize
 from typing import Literal, get_args
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from labelcheck.model.shapes import Fault, Shapes
 from labelcheck.model.sketches import Sketch
 
 Number = int | float
-Reader = Literal["pillow", "pillow-gray", "opencv-gray", "opencv-unchanged", "to-tensor"]
-View = Literal["image", "ids", "target", "glance"] | Reader
-"""How a file is read: as a photo, by the default reader for ids or for [0,1] targets, briefly, or by a named reader."""
+Reader = Literal["pillow", "pillow-gray", "opencv-gray", "opencv-unchanged", "to-tensor", "pillow-alpha"]
+
+
+class OwnReader(Struct, frozen=True):
+    """The user's function from a label's path to its target."""
+
+    name: str
+    """As `--reader` takes it: FILE.py:NAME."""
+    pickled: bytes = b""
+    """The function, where it was passed in Python."""
+    run: int = field(default_factory=time.time_ns)
+    """Tells one job from the next. A cluster's workers outlive a job, and the file may have changed."""
+
+    def __str__(self) -> str:
+        return self.name
+
+
+View = Literal["image", "ids", "target", "glance"] | Reader | OwnReader
+"""How a file is read: as a photo, by the default reader for ids or for [0,1] targets, briefly, or by a given reader."""
+
+Alpha = Literal["", "shape", "cut-out", "merged", "bright", "absent"]
+"""What is odd about a label's transparency. `measure/alpha.py` explains each."""
 
 MOST_CHANNELS = 4
 """A longer axis of an array is taken for space, and not for channels."""
@@ -24,7 +44,7 @@ MOST_CHANNELS = 4
 UNSUPPORTED = "unsupported"
 """In place of a rule: nothing installed can read the file, so it is counted as unchecked."""
 
-ProblemCause = Literal["lfs-pointer", "no-permission", "not-on-this-machine", "other-content"]
+ProblemCause = Literal["lfs-pointer", "no-permission", "not-on-this-machine", "other-content", "own-reader"]
 """The causes of a problem that a later stage acts on. No stage reads a message."""
 
 _SLIM_BYTES = 512
@@ -33,7 +53,7 @@ _UNSIGNED: dict[int, Literal["B", "H", "I", "Q"]] = {1: "B", 2: "H", 4: "I", 8: 
 
 def library_of(view: View) -> str | None:
     """The library that a named reader calls. None for the other views, which may use whatever reads the file."""
-    return "pillow" if view == "to-tensor" else view.partition("-")[0] if view in get_args(Reader) else None
+    return "pillow" if view == "to-tensor" else str(view).partition("-")[0] if view in get_args(Reader) else None
 
 
 class Flatness(IntEnum):
@@ -172,7 +192,7 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
     """The values are colours."""
     palette: bytes = b""
     """Where the values are palette indices: the R, G and B of each value."""
-    alpha_only: bool = False
+    alpha: Alpha = ""
     seams: tuple[int, ...] = ()
     """Ids that lie along the borders between other ids, as a smooth resize leaves them."""
     look: Look | None = None
@@ -200,6 +220,19 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
     unread: str = ""
     """What else the file holds that may be data, and was not checked."""
 
+    stored: "Facts | None" = None
+    """Where the user's own reader gave the values: the header of the file itself."""
+    is_scaled: bool = False
+    """The reader multiplies or shifts the stored values, because the header says so."""
+
+    @property
+    def of_file(self) -> "Facts":
+        return self.stored or self
+
+    @property
+    def alpha_only(self) -> bool:
+        return self.alpha in ("shape", "cut-out")
+
     @property
     def is_wide_color(self) -> bool:
         return self.depth > 8 and self.mode in ("RGB", "RGBA")
@@ -212,6 +245,7 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
             sketch=None,
             arrays=(),
             unread="",
+            stored=None,
             counts=self.counts and self.counts.slim(None if self.colored else ends),
         )
 
@@ -246,7 +280,7 @@ class Annotations(Struct, frozen=True, array_like=True):
 
 def label_encoding(path: str, facts: Facts) -> str:
     """How a label stores its values, as far as a loader depends on it. Such as `8-bit grey .png`."""
-    ending = "".join(re.findall(r"(?:\.nii)?\.[^./]+$", path, re.IGNORECASE))
+    facts, ending = facts.of_file, "".join(re.findall(r"(?:\.nii)?\.[^./]+$", path, re.IGNORECASE))
     if facts.is_array:
         return f"array {ending}"
     if facts.mode in ("P", "PA"):

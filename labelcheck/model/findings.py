@@ -46,6 +46,8 @@ class Told(NamedTuple):
     flags: tuple[str, ...] = ()
     explains: int = 0
     """How many failing samples the flags cure."""
+    fix_flags: tuple[str, ...] = ()
+    """With these, `fix` writes a copy that is rid of it."""
 
 
 class Diagnosis(Struct, frozen=True):

@@ -1,11 +1,12 @@
 """Tell the greys that stand for classes from those of a soft mask. Classes fill regions, and softness lies on edges."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from labelcheck.model.facts import Number
 
 _LEAST_PIXELS, _THIN_RUN, _FEW_VALUES = 16, 4, 64
-_NEAR = 0.05
+_NOISE = 12
+_NEAR, _NEARLY_WHITE = 0.05, 0.9
 
 
 def is_flat(pixels: int, runs: int) -> bool:
@@ -21,6 +22,13 @@ def flat_greys(tally: Sequence[tuple[Number, int, int]], white: float) -> list[N
     greys = {
         value: pixels
         for value, pixels, runs in tally
-        if black < value < (1 - _NEAR) * white and is_flat(pixels, runs) and pixels >= least * labelled
+        if black < value < _NEARLY_WHITE * white and is_flat(pixels, runs) and pixels >= least * labelled
     }
     return sorted(greys) if sum(greys.values()) >= 0.25 * labelled else []
+
+
+def cuts_a_region(pixels: Iterable[tuple[Number | None, int]], threshold: float) -> bool:
+    """Whether much of the foreground lies just below the threshold, as a noisy grey of 128 does."""
+    rows = [(value, count) for value, count in pixels if value and value >= threshold - _NOISE]
+    lost = sum(count for value, count in rows if value < threshold)
+    return threshold > 2 * _NOISE and lost > max(_LEAST_PIXELS, 0.15 * sum(count for _, count in rows))

@@ -15,7 +15,7 @@ _GRAY = 0x010101
 
 
 class Loader(Struct, frozen=True):
-    """The steps run in this order: cast, colours, reduce-zero-label, map, then classes and ignore (or scale)."""
+    """The steps, in order: cast, colours, reduce-zero-label, map, threshold, then classes and ignore (or scale)."""
 
     has_ids: bool = True
     classes: int | None = None
@@ -24,6 +24,7 @@ class Loader(Struct, frozen=True):
     reduce_zero_label: bool = False
     map: dict[int, int] | None = None
     scale: float | None = None
+    threshold: float | None = None
     cast_uint8: bool = False
     """Ids wrap to 0..255, as in MMSegmentation: 300 becomes 44, and -1 becomes 255."""
 
@@ -40,7 +41,12 @@ class Loader(Struct, frozen=True):
             seen = [v if v is None else 255 if v in (0, 255) else v - 1 for v in seen]
         if table := self.map:
             seen = [table.get(v, v) if isinstance(v, int) else v for v in seen]
-        return seen
+        return seen if self.threshold is None else self._thresholded(seen, self.threshold, facts)
+
+    def _thresholded(self, seen: list[Number | None], threshold: float, facts: Facts) -> list[Number | None]:
+        """An ignored value stays as it is, unless it is 255, which is the usual foreground."""
+        white, kept = 1 if self.has_ids else self.divisor(facts), self.ignored - {255}
+        return [v if v is None or v in kept or not math.isfinite(v) else white * (v >= threshold) for v in seen]
 
     def _uncolored(self, values: Sequence[Number], facts: Facts) -> list[Number | None]:
         if not self.colors:

@@ -147,6 +147,8 @@ class Dataset:
     causes: list[tuple[str, Told]] = field(default_factory=list)
     """Of those faults, where the source can tell."""
     strays: list[str] = field(default_factory=list)
+    bystanders: list[str] = field(default_factory=list)
+    """Empty folders, and hidden and other files that are no data."""
     split_files: list[str] = field(default_factory=list)
     annotation_files: list[str] = field(default_factory=list)
     """The files that the samples are entries of."""

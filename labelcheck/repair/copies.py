@@ -19,12 +19,7 @@ LEFT_OUT_NAME = "labelcheck-left-out.json"
 class FixOptions:
     output: Path
     invalid_to_ignore: bool = False
-    threshold: float | None = None
     link: bool = False
-
-    @property
-    def is_lossy(self) -> bool:
-        return self.invalid_to_ignore or self.threshold is not None
 
     def check(self, target: Target) -> None:
         if not target.store.is_local or target.scope.annotation_file:
@@ -35,13 +30,12 @@ class FixOptions:
         check_empty(self.output)
         if self.invalid_to_ignore and not target.settings.ignored:
             raise LabelcheckError("--invalid-to-ignore needs the value to use: add --ignore 255")
-        if self.threshold is not None and (target.settings.classes or 0) > 2:
-            raise LabelcheckError(f"--threshold makes two classes out of {target.settings.classes}")
 
 
 @dataclass
 class FixedCopy:
     left_out: list[tuple[Sample, list[Finding]]] = field(default_factory=list)
+    guessed_flags: list[str] = field(default_factory=list)
     labels: int = 0
     voided_pixels: int = 0
     clipped: int = 0

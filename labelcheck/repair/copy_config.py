@@ -34,7 +34,7 @@ def list_names(report: Report) -> dict[str, str]:
     return {name: names[name] for name in report.dataset.split_files}
 
 
-def settings_for_copy(report: Report, *, is_thresholded: bool, has_new_names: bool) -> dict[str, Any]:
+def settings_for_copy(report: Report, *, has_new_names: bool) -> dict[str, Any]:
     """What is left of the settings once the loader's steps are in the files."""
     settings = report.settings
     # The loader's default ignore value matters only where a label holds it.
@@ -47,9 +47,10 @@ def settings_for_copy(report: Report, *, is_thresholded: bool, has_new_names: bo
     plain = {
         "preset": ["nnunet"] if report.dataset.description else None,
         "task": settings.task,
-        "classes": settings.classes or (2 if settings.task == "segmentation" and is_thresholded else None),
+        "classes": settings.classes,
         "ignore": ignore,
         "scale": settings.scale,
+        "resizes": settings.resizes,
         "image-reader": "opencv" if settings.image_library == "opencv" else None,
         **layout,
         "image-key": list(settings.image_key),

@@ -32,6 +32,7 @@ from labelcheck.report.json_text import list_json
 from labelcheck.report.public import Report
 from labelcheck.settings.config import CONFIG_NAME
 from labelcheck.settings.layers import resolve
+from labelcheck.settings.options import as_flags
 
 _OF_LOST_FILES = ("corrupt-file", "not-fetched", "unreadable-file", "config-mismatch")
 _TOOLS = re.compile(r"(^|/)\.(git|hg|svn|dvc|venv|tox|idea|vscode|\w*cache|ipynb_checkpoints|[^/]*labelcheck[^/]*)$")
@@ -55,7 +56,8 @@ def fix(
     target, copy = target_of(paths, flags, config), FixedCopy()
     options.check(target)
     with Measurer(target.settings) as measurer:
-        original, before = _scan(target, measurer, progress, options.threshold)
+        original, before = _scan(target, measurer, progress)
+        copy.guessed_flags = as_flags(original.settings.guesses)
         _require_whole(target, before)
         repair: LabelRepair
         if before.dataset.shape_kind:
@@ -78,12 +80,11 @@ def fix(
     return Fixed(before, copy, after)
 
 
-def _scan(
-    target: Target, measurer: Measurer, progress: Progress, threshold: float | None = None
-) -> tuple[Witness, Report]:
+def _scan(target: Target, measurer: Measurer, progress: Progress) -> tuple[Witness, Report]:
     source = discover(target, measurer)
-    witness = Witness(source, settings_for(source, target.settings), threshold)
-    return witness, check(witness, target.settings, progress, measurer)
+    witness = Witness(source, settings_for(source, target.settings, progress))
+    # The copy's config declares what was guessed, so a label that is unlike the rest would fail there.
+    return witness, check(witness, witness.settings.with_guesses_as_flags(), progress, measurer)
 
 
 def _require_whole(target: Target, report: Report) -> None:
@@ -129,9 +130,7 @@ def _bring_the_rest(
             copy.omitted.append(path)
         else:
             raise LabelcheckError(f"cannot copy {location}: it is no plain file. Mend that first, or --exclude it")
-    copy.settings = settings_for_copy(
-        report, is_thresholded=options.threshold is not None, has_new_names=bool(copy.renamed)
-    )
+    copy.settings = settings_for_copy(report, has_new_names=bool(copy.renamed))
     folder.write(CONFIG_NAME, config_of(report, copy.settings))
     if copy.left_out:
         folder.write(LEFT_OUT_NAME, list_json(report, copy.left_out))

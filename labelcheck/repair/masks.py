@@ -32,10 +32,18 @@ class MaskRepair:
         copy.left_out += [
             (sample, found) for sample, found in report.quarantined if not _may_mend(sample, found, options)
         ]
+        # A copy has no transparency, so it would hide what that has said.
+        clear = {each.sample: each for each in report.findings if each.rule == "transparent-region"}
+        for sample, _ in copy.left_out:
+            clear.pop(sample.id, None)
+        copy.left_out += [(sample, [clear[sample.id]]) for sample in report.dataset.samples if sample.id in clear]
         hopeless = {sample.id for sample, _ in copy.left_out}
         self._samples = [sample for sample in report.dataset.samples if sample.id not in hopeless]
-        _require_one_meaning(report, options)
-        if self._samples and options.is_lossy:
+        erased = sum(finding.rule == "faint-mask" for finding in report.findings)
+        if report.settings.threshold and 2 * erased > max(2, len(report.dataset.samples)):
+            raise _would_blank("--threshold", report)
+        _require_one_meaning(report)
+        if self._samples and options.invalid_to_ignore:
             _require_information(self._samples, report, options, measurer)
 
     def rewritten(self, progress: Progress) -> Iterator[Rewritten]:
@@ -70,12 +78,11 @@ def _advice(report: Report) -> str:
     return advice + "".join(f"\n    {each.fix_command}" for each in report.diagnoses[:1] if each.fix_command)
 
 
-def _require_one_meaning(report: Report, options: FixOptions) -> None:
+def _require_one_meaning(report: Report) -> None:
     """Such a copy would pass, though its labels say nothing, or say different things by one id."""
     for finding in report.findings:
-        is_undone = options.threshold is not None and finding.rule == "foreground-ignored"
         is_kept_apart = finding.rule == "inconsistent-classes" and not (report.settings.colors or report.settings.map)
-        if finding.rule in _OF_LOST_MEANING and not (is_undone or is_kept_apart):
+        if finding.rule in _OF_LOST_MEANING and not is_kept_apart:
             said = f"{finding.path} {finding.message}" if finding.path else finding.message
             raise LabelcheckError(f"nothing was written, because of {finding.rule}: {said}{_advice(report)}")
 
@@ -88,10 +95,12 @@ def _require_information(samples: Sequence[Sample], report: Report, options: Fix
     is_blank = all(each.kept < 2 for each in answers)
     if is_blank and len(tried) < len(samples):  # Foreground may be rare.
         is_blank = all(each.kept < 2 for each in measurer.run(_jobs(samples, report, options)))
-    erased = sum(each.is_erased for each in answers)
-    if len(answers) > 1 and (is_blank or 2 * max(blanked, erased) > len(answers)):
-        flag = "--invalid-to-ignore" if blanked > erased else "--threshold"
-        raise LabelcheckError(f"nothing was written, because {flag} would leave the labels blank{_advice(report)}")
+    if len(answers) > 1 and (is_blank or 2 * blanked > len(answers)):
+        raise _would_blank("--invalid-to-ignore", report)
+
+
+def _would_blank(flag: str, report: Report) -> LabelcheckError:
+    return LabelcheckError(f"nothing was written, because {flag} would leave the labels blank{_advice(report)}")
 
 
 def _obstacle(sample: Sample, path: str, written: Written, sources: dict[str, str | None]) -> Finding | None:
@@ -100,9 +109,6 @@ def _obstacle(sample: Sample, path: str, written: Written, sources: dict[str, st
         if not problem.lasting:  # The scan has just read it, so the machine is at fault.
             raise LabelcheckError(f"cannot rewrite {path}: {problem.message}")
         return Finding(problem.rule, "error", path, sample.id, problem.message)
-    if written.is_erased:
-        message = "cannot be rewritten: its foreground is stored far below --threshold, and would be lost"
-        return Finding("unreadable-file", "error", path, sample.id, message)
     if sources.setdefault(name := _new_name(path, written.extension), path) != path:
         message = f"cannot be rewritten: its new name, {os.path.basename(name)}, is another file's"
         return Finding("unreadable-file", "error", path, sample.id, message)
@@ -112,13 +118,13 @@ def _obstacle(sample: Sample, path: str, written: Written, sources: dict[str, st
 def _may_mend(sample: Sample, errors: Iterable[Finding], options: FixOptions) -> bool:
     """Whether it is worth a try. The worker has the last word, since it sees the pixels."""
     rules = {"multi-channel"}
-    if options.is_lossy:
+    if options.invalid_to_ignore:
         rules |= _OF_VALUES | {"non-finite"}
     return all(error.rule in rules and error.path in sample.label_files for error in errors)
 
 
 def _jobs(samples: Iterable[Sample], report: Report, options: FixOptions) -> Iterator[Rewrite]:
-    settings, steps = report.settings, Steps(void_value(report), options.invalid_to_ignore, options.threshold)
+    settings, steps = report.settings, Steps(void_value(report), options.invalid_to_ignore)
     for sample, path in ((each, path) for each in samples for path in each.label_files):
         first, *more = (report.dataset.store.resolve(ref) for ref in sample.labels if ref.path == path)
         yield Rewrite(

@@ -26,44 +26,41 @@ class Steps(Struct, frozen=True):
     void: int
     """What ignored values become, and on request invalid ones."""
     invalid_to_void: bool = False
-    threshold: float | None = None
 
-    def value_for(self, value: Number | None, fate: Fate, foreground: float) -> Number | None:
+    def value_for(self, value: Number | None, fate: Fate) -> Number | None:
         """None for a value that stays invalid."""
-        if value is not None and fate == "ignored" and (self.threshold is None or value != 255):
-            return self.void
-        if value is not None and self.threshold is not None and fate != "non-finite":
-            return 0 if value < self.threshold else foreground
-        return value if fate == "fine" else None
+        return self.void if fate == "ignored" else value if fate == "fine" else None
 
 
 class Meaning(NamedTuple):
-    exact: int
-    """A hash of the size, and of how many pixels or shapes each class has, and where the first is."""
+    exact: int | None
+    """A hash of how many pixels or shapes each class has, and where the first is. None if there are too many."""
+    shape: tuple[int, ...] = ()
     total: float = 0
     """Of targets from 0 to 1, which a narrower type may round."""
 
     def is_like(self, other: "Meaning") -> bool:
-        return self.exact == other.exact and math.isclose(self.total, other.total, rel_tol=1e-5, abs_tol=1e-6)
+        is_same = self.exact == other.exact and math.isclose(self.total, other.total, rel_tol=1e-5, abs_tol=1e-6)
+        return self.shape == other.shape and (is_same or other.exact is None)
 
 
-def meaning_of(facts: Facts, loader: Loader, threshold: float | None) -> Meaning:
+def meaning_of(facts: Facts, loader: Loader) -> Meaning:
     if shapes := facts.shapes:
         classes = Counter(shapes.categories) + Counter({use.label: use.count for use in shapes.uses})
         return Meaning(hash(frozenset(classes.items())))
     if not (counts := facts.counts) or counts.truncated or (facts.channels > 1 and not facts.colored):
-        return Meaning(hash(facts.shape))
+        return Meaning(None, facts.shape)
     divisor, total = loader.divisor(facts), 0.0
     regions: dict[Number | None, tuple[int, int]] = {}
-    marked = Steps(_VOID, threshold=threshold)
+    marked = Steps(_VOID)
     for seen, pixels, first in zip(loader.see(counts.values, facts), counts.pixels, counts.firsts, strict=True):
-        value = marked.value_for(seen, loader.fate(seen, divisor), 1 if loader.has_ids else divisor)
+        value = marked.value_for(seen, loader.fate(seen, divisor))
         if value is None or value == _VOID or loader.has_ids:
             size, start = regions.get(key := _VOID if value is None else value, (0, first))
             regions[key] = size + pixels, min(start, first)
         else:
             total += pixels * value / divisor
-    return Meaning(hash((facts.shape, frozenset(regions.items()))), total)
+    return Meaning(hash(frozenset(regions.items())), facts.shape, total)
 
 
 @dataclass
@@ -72,7 +69,6 @@ class Witness:
 
     source: Source
     settings: Settings
-    threshold: float | None = None
     meanings: dict[tuple[str, str | None], Meaning] = field(default_factory=dict)
     """By the path and the member."""
 
@@ -88,9 +84,7 @@ class Witness:
         every, ahead = tee(requests)
         for (ref, view), facts in zip(every, self.source.facts(ahead), strict=True):
             if view == self.settings.view:
-                self.meanings[ref.path, ref.member] = meaning_of(
-                    facts, self.settings.loader_for(ref.path), self.threshold
-                )
+                self.meanings[ref.path, ref.member] = meaning_of(facts, self.settings.loader_for(ref.path))
             yield facts
 
 

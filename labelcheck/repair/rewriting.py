@@ -14,16 +14,14 @@ from labelcheck.formats.opening import open_file
 from labelcheck.formats.raster import Array
 from labelcheck.formats.reading import identify, open_raster
 from labelcheck.formats.refusals import Budget, Refusal
+from labelcheck.measure.alpha import alpha_in
 from labelcheck.measure.pixel_fates import Seen, see_pixels
+from labelcheck.measure.raster_facts import values_of
 from labelcheck.model.facts import Facts, Number, Problem, View
-from labelcheck.model.flat_greys import flat_greys
+from labelcheck.model.flat_greys import cuts_a_region, flat_greys
 from labelcheck.model.loader import Fate, Loader, is_gray
 from labelcheck.repair.meanings import Steps
 from labelcheck.workers.jobs import FileJob
-
-_FAINT = 8
-"""A value so many times below a threshold is no dark shade of its scale."""
-_FEW_IDS = 16
 
 
 class Written(Struct, frozen=True, array_like=True):
@@ -34,8 +32,6 @@ class Written(Struct, frozen=True, array_like=True):
     extension: str = ""
     content: bytes = b""
     """Workers write no files."""
-    is_erased: bool = False
-    """The threshold is far above the label's foreground, which it turns into background."""
 
 
 class Rewrite(FileJob, frozen=True):
@@ -56,7 +52,6 @@ class Rewrite(FileJob, frozen=True):
                 again,
                 dropped=written.dropped + again.dropped,
                 kept=max(written.kept, again.kept),
-                is_erased=written.is_erased or again.is_erased,
             )
         return written
 
@@ -68,16 +63,19 @@ def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Writ
         raise _unfit("it holds several planes, of which a plain label could keep only one")
     if facts.is_wide_color and job.loader.has_ids and not job.loader.colors and len(seen.stored) == 1:
         raise _unfit("it is in 16-bit colour, and the reader has cut its values down to one")
-    if facts.colored and not (job.loader.colors or is_gray(seen.stored) or job.steps.threshold is not None):
+    if facts.colored and not (job.loader.colors or is_gray(seen.stored) or job.loader.threshold):
         raise _unfit("it is in colour, and --colors is not set")
-    if len(seen.stored) == 1 and raster.alpha_varies():
-        raise _unfit("its shape is only in the alpha channel")
+    if alpha_in(raster, values_of(raster), is_plain=len(seen.stored) == 1) in ("shape", "cut-out", "absent"):
+        raise _unfit("its shape is not in the channel that the reader takes")
+    if facts.colored and not job.loader.colors and job.loader.threshold and not _parts_colors(seen, job.loader, facts):
+        raise _unfit("--threshold does not part its colours. Pass --colors")
     is_brightness = facts.mode in ("P", "RGB", "RGBA") and not (facts.palette or job.loader.colors or job.loader.map)
-    if is_brightness and not job.loader.has_ids and job.steps.threshold is None and (greys := _flat_greys(seen)):
-        cure = "Pass --classes to keep its classes, or --threshold for one foreground"
+    if is_brightness and not job.loader.has_ids and not job.loader.threshold and (greys := _flat_greys(seen)):
+        cure = "Pass --classes to keep its classes, or --threshold for one foreground on black"
         raise _unfit(f"whole regions would become grey ({phrases.ranges(greys, 4)}), and not black or white. {cure}")
-    values = [_new_value(job, value, fate, seen.divisor) for value, fate in zip(seen.values, seen.fates, strict=True)]
-    if facts.divisor == 1 and not (job.loader.has_ids or job.loader.scale or isinstance(seen.stored[0], float)):
+    values = [_new_value(job, value, fate) for value, fate in zip(seen.values, seen.fates, strict=True)]
+    are_floats = isinstance(seen.stored[0], float)
+    if facts.divisor == 1 and not (job.loader.has_ids or job.loader.scale or are_floats or facts.is_array):
         # The reader leaves this file unscaled, but will divide the 8-bit copy by 255.
         values = [value and (value if value in job.loader.ignored else 255 * value) for value in values]
     is_voided = np.array([value is None for value in values])
@@ -85,7 +83,6 @@ def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Writ
 
     old = opened.extension
     # Targets that are not divided by 255 as a picture would be keep their kind of file, and so their scale.
-    are_floats = isinstance(seen.stored[0], float)
     if raster.encode:
         extension, content = old, raster.encode(pixels)
     elif pixels.ndim == 2 and (job.loader.has_ids or not (facts.is_array or are_floats)):
@@ -95,34 +92,35 @@ def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Writ
         extension, content = ("npy", _npy(pixels)) if facts.is_array else (old, _tiff(pixels))
     voided = int(is_voided[seen.places].sum()) if is_voided.any() else 0
     kept = {*values} - {None, job.steps.void} if job.loader.ignored else {*values}
-    is_erased = job.steps.threshold is not None and _erases(job.steps.threshold, seen, facts)
-    return Written(dropped=voided, kept=len(kept), extension=extension, content=content, is_erased=is_erased)
+    return Written(dropped=voided, kept=len(kept), extension=extension, content=content)
 
 
-def _erases(threshold: float, seen: Seen, facts: Facts) -> bool:
-    """Whether the foreground is stored on another scale: as small ids, or as indices of white in a palette."""
-    drawn = {index: value for index, value in zip(seen.stored, seen.values, strict=True) if value}
-    faint = [index for index, value in drawn.items() if _FAINT * value < threshold]
-    if facts.palette and any(min(facts.palette[3 * int(index) :][:3], default=0) >= threshold for index in faint):
-        return True
-    return 0 < len(faint) == len(drawn) <= _FEW_IDS and facts.format != "JPEG"
+def _parts_colors(seen: Seen, loader: Loader, facts: Facts) -> bool:
+    """A colour counts by its brightest channel, so red on white would be all foreground."""
+    brightest = replace(loader, threshold=None).see(seen.stored, facts)
+    pixels = np.bincount(seen.places.ravel()).tolist()
+    is_merged = len(seen.stored) > 1 and all(seen.values) and not is_gray(seen.stored)
+    return not (is_merged or cuts_a_region(zip(brightest, pixels, strict=True), loader.threshold or 0))
 
 
 def _flat_greys(seen: Seen) -> list[Number]:
+    """Of a noisy colour that never gets near white, the brightest grey."""
     places = seen.places.ravel()
     starts = np.concatenate([places[:1], places[1:][places[1:] != places[:-1]]])
     pixels, runs = (np.bincount(each, minlength=len(seen.values)).tolist() for each in (places, starts))
     rows = zip(seen.values, pixels, runs, seen.fates, strict=True)
-    return flat_greys([(value or 0, size, run) for value, size, run, fate in rows if fate == "fine"], seen.divisor)
+    tally = [(value or 0, size, run) for value, size, run, fate in rows if fate == "fine"]
+    top = max((value for value, _, _ in tally), default=0)
+    return flat_greys(tally, seen.divisor) or [top] * (0.1 < top / seen.divisor < 0.5)
 
 
 def _unfit(why: str) -> Refusal:
     return Refusal("unreadable-file", f"cannot be rewritten: {why}")
 
 
-def _new_value(job: Rewrite, value: Number | None, fate: Fate, divisor: float) -> Number | None:
+def _new_value(job: Rewrite, value: Number | None, fate: Fate) -> Number | None:
     """None where an invalid value is to become the void."""
-    new = job.steps.value_for(value, fate, 1 if job.loader.has_ids else divisor)
+    new = job.steps.value_for(value, fate)
     if new is None and not job.steps.invalid_to_void:
         raise _unfit(f"it holds {'an unknown colour' if value is None else phrases.number(value)}")
     return new

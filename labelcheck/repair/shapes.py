@@ -27,7 +27,7 @@ class ShapeRepair:
         self, source: Source, report: Report, options: FixOptions, measurer: Measurer, copy: FixedCopy
     ) -> None:
         dataset = report.dataset
-        if options.is_lossy:
+        if options.invalid_to_ignore or report.settings.threshold:
             raise LabelcheckError(f"--invalid-to-ignore and --threshold are for masks, not {dataset.shape_kind}")
         for each in report.diagnoses:
             if each.cause in _SPOILS_ALL:

@@ -27,6 +27,7 @@ CALLS = {
     "opencv-gray": "cv2.imread(p, 0)",
     "opencv-unchanged": "cv2.imread(p, -1)",
     "to-tensor": "ToTensor()(Image.open(p))",
+    "pillow-alpha": "the alpha channel",
 }
 _MOST_VALUES, _SIDE = 24, 800
 _ROW, _LEGEND_WIDTH = 24, 330
@@ -75,7 +76,8 @@ def draw_damaged(file: str, settings: Settings) -> Drawing:
 
 def reader_lines(views: Mapping[str, Facts]) -> Iterator[str]:
     for name, facts in views.items():
-        yield f"  {name:17}{CALLS.get(name, ''):28}{_values(facts)}"
+        if facts.alpha != "absent" and (name != "pillow-alpha" or not (facts.is_array or facts.problem)):
+            yield f"  {name:17}{CALLS.get(name, ''):28}{_values(facts)}"
 
 
 def _values(facts: Facts) -> str:

@@ -38,7 +38,7 @@ class ScanResult:
     shape_classes: list[ShapeCount] = field(default_factory=list)
     task_inferred: bool = False
     suggestion: Suggestion | None = None
-    """Where the class range was not checked: what the values suggest."""
+    """Where the reading is a guess, or the class range was not checked: the flags that the labels suggest."""
     other_reading: Suggestion | None = None
     """Where the task was inferred: what the other one would find."""
     is_of_loader: bool = False

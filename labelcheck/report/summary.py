@@ -66,6 +66,7 @@ def settings_text(report: ScanResult) -> str:
     for name, table in (("colours", settings.colors), ("map", settings.map)):
         parts += [f"{name} {name_of(table.source)[:60]}"] if table else []
     parts += ["reduce-zero-label"] * settings.reduce_zero_label
+    parts += [f"threshold {number(settings.threshold)}"] if settings.threshold else []
     sources = [f"preset {name}" for name in settings.preset]
     sources += [from_here(path) for path in (settings.from_, settings.config_file) if path]
     return "judged as " + ", ".join(parts) + (f" ({', '.join(sources)})" if sources else "")

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from labelcheck import phrases
-from labelcheck.files.paths import folder_of
 from labelcheck.judge.constancy import Constancy
 from labelcheck.judge.palettes import Palettes, color_clash
 from labelcheck.judge.registry import DatasetRule, Hit, declare_rule, whole_dataset
@@ -16,24 +15,6 @@ from labelcheck.model.samples import Sample
 from labelcheck.settings import Settings
 
 _FEW = 0.25
-
-
-@whole_dataset.rule("stray-file", "warning", needs=["whole"])
-class StrayFile(DatasetRule):
-    """A `._x.png`, `.DS_Store` or `Thumbs.db` among the data.
-
-    These are never samples, but `os.listdir` and `Path.glob` return them, and the loader fails or shifts its pairs.
-
-    Delete them.
-    """
-
-    def finish(self) -> Iterator[Hit]:
-        survey = self.survey
-        if survey.dataset.strays:
-            folders = {folder_of(path) for sample in survey.dataset.samples for path in sample.files}
-            for path in survey.dataset.strays:
-                if folder_of(path) in folders:
-                    yield Hit("left by macOS or Windows; a loader that lists this folder takes it for data", path)
 
 
 declare_rule(
@@ -56,7 +37,7 @@ class MixedImageMode(DatasetRule):
 
     A loader that does not convert stops with `stack expects each tensor to be equal size`.
 
-    Call `.convert("RGB")` in the loader. `cv2.imread` converts by default.
+    Call `.convert("RGB")` in the loader. `cv2.imread` converts by default, so `--image-reader opencv` silences this.
     """
 
     def finish(self) -> Iterator[Hit]:
@@ -64,7 +45,7 @@ class MixedImageMode(DatasetRule):
         modes = Counter(
             images[0].mode for images in survey.images if images and images[0].mode and not images[0].is_array
         )
-        if len(modes) < 2:
+        if len(modes) < 2 or survey.settings.image_library == "opencv":
             return
         usual, total = modes.most_common(1)[0][0], modes.total()
         rare = {mode for mode, count in modes.items() if count <= max(1, _FEW * total) and count < modes[usual]}

@@ -61,12 +61,18 @@ declare_rule(
 )
 
 
+def _library(file: MeasuredFile) -> str | None:
+    """The one that the user has named for this file."""
+    settings = file.settings
+    return settings.label_library if isinstance(file, Label) else settings.image_reader or settings.label_library
+
+
 @each_file.also("unreadable-file")
 def unsupported_image(file: MeasuredFile) -> Hit | None:
     settings, facts = file.settings, file.facts
     if not facts.refused_by or isinstance(file, Label):
         return None
-    if settings.image_library in facts.refused_by and (settings.image_reader or settings.reader):
+    if _library(file) in facts.refused_by:
         return Hit(f"{settings.image_library} cannot open this valid {facts.format} file ({facts.mode})")
     return None
 
@@ -103,12 +109,13 @@ def wrong_extension(file: MeasuredFile) -> Hit | None:
 
     Pillow and OpenCV go by the content, but TensorFlow's and some of torchvision's decoders go by the name.
 
-    Rename or convert the file.
+    Rename or convert the file. Where you have named the reader, this is only a note.
     """
     extension = split_extension(file.path)[1]
-    if FORMATS.get(extension, file.facts.format) == file.facts.format:
+    format = file.facts.of_file.format
+    if FORMATS.get(extension, format) == format or not format:
         return None
-    return Hit(f"a {file.facts.format} file that is named .{extension}")
+    return Hit(f"a {format} file that is named .{extension}", severity="note" if _library(file) else None)
 
 
 @each_file.rule("over-pillow-limit", "warning")
@@ -120,4 +127,4 @@ def over_pillow_limit(file: MeasuredFile) -> Hit | None:
     Raise `Image.MAX_IMAGE_PIXELS` or `PngImagePlugin.MAX_TEXT_CHUNK` in the training code, or tile the picture.
     """
     limit = file.facts.over_pillow_limit
-    return Hit(f"Pillow refuses it by default: {limit}") if limit else None
+    return Hit(f"Pillow refuses it by default: {limit}") if limit and _library(file) != "opencv" else None

@@ -1,13 +1,17 @@
 """Rules about one label's values, as the loss will see them."""
 
+from msgspec.structs import replace
+
 from labelcheck import phrases
 from labelcheck.judge.offenders import FAILS, spot, valid_ids
 from labelcheck.judge.registry import Hit, each_label
 from labelcheck.judge.subjects import Label
-from labelcheck.model.flat_greys import is_flat
+from labelcheck.model.facts import Facts
+from labelcheck.model.flat_greys import cuts_a_region, is_flat
 from labelcheck.model.loader import Fate, is_gray
 
 _FAINT = 1 / 8
+_FEW_IDS = 16
 
 
 def _spot_values(label: Label, fate: Fate, noun: str, remark: str) -> Hit:
@@ -24,7 +28,8 @@ def _spot_values(label: Label, fate: Fate, noun: str, remark: str) -> Hit:
 
 def is_photo(label: Label) -> bool:
     facts = label.facts
-    return bool(facts.counts and facts.counts.is_grainy and label.settings.has_ids and label.has_values)
+    is_grainy = facts.counts and facts.counts.is_grainy and not label.settings.threshold
+    return bool(is_grainy and label.settings.has_ids and label.has_values)
 
 
 def _valid_ids(label: Label) -> str:
@@ -38,9 +43,10 @@ def lossy_label(label: Label) -> Hit | None:
     Compression invents values along every edge: a mask of 0 and 255 comes back with 1..8 and 247..254. As class ids
     these crash the loss, or silently become other classes.
 
-    Export the labels as PNG. For binary masks, threshold in the loader, or run `labelcheck fix --threshold 128`.
+    Export the labels as PNG. For binary masks, threshold in the loader, and pass `--threshold 128`.
     """
-    return Hit("a JPEG, which changes values along every edge") if label.facts.format == "JPEG" else None
+    is_lossy = label.facts.format == "JPEG" and not label.settings.threshold
+    return Hit("a JPEG, which changes values along every edge") if is_lossy else None
 
 
 @each_label.rule("photo-as-label", "warning")
@@ -54,19 +60,41 @@ def photo_as_label(label: Label) -> Hit | None:
     return Hit("its values change every few pixels, as in a photo or a scan") if is_photo(label) else None
 
 
-@each_label.rule("alpha-only", "error", stops=True)
+_ALPHA_LOST = {
+    "shape": "the shape is only in the alpha channel, so the reader sees a blank mask",
+    "cut-out": "a cut-out of a photo: the shape is in the alpha channel, and the reader sees the photo's brightness",
+    "absent": "it has no alpha channel, so the reader sees a full mask",
+}
+
+
+@each_label.rule("alpha-only", "error", stops=True, rests_on=["reader"])
 def alpha_only(label: Label) -> Hit | None:
     """The shape is in the alpha channel, and the reader drops it.
 
-    The mask looks right in a viewer, and reaches the loss blank.
+    The mask looks right in a viewer, and reaches the loss blank. Of a cut-out, the loss gets the photo's brightness.
 
-    Save the alpha channel itself as a grey PNG.
+    Read the alpha channel in the loader, and pass `--reader pillow-alpha`. Or save that channel as a grey PNG.
     """
-    is_dropped = label.facts.alpha_only and label.has_values
-    return Hit("the shape is only in the alpha channel, so the reader sees a blank mask") if is_dropped else None
+    message = _ALPHA_LOST.get(label.facts.alpha)
+    return Hit(message) if message and label.has_values else None
 
 
-@each_label.rule("multi-channel", "error", stops=True)
+@each_label.rule("transparent-region", "warning")
+def transparent_region(label: Label) -> Hit | None:
+    """A transparent part of the label has the value of an opaque part, or is foreground.
+
+    Readers drop the transparency. So a transparent frame around a tile is learnt as background, and a label that
+    looks empty may be white all over.
+
+    Paint the transparent part with the value that it should have, such as the ignore value.
+    """
+    if label.facts.alpha == "merged":
+        return Hit("its transparent part is read as the same value as an opaque part")
+    is_foreground = label.facts.alpha == "bright" and (not label.settings.has_ids or label.settings.threshold)
+    return Hit("its transparent part is read as foreground") if is_foreground else None
+
+
+@each_label.rule("multi-channel", "error", stops=True, rests_on=["reader", "colors"])
 def multi_channel(label: Label) -> Hit | None:
     """The reader gives several channels where the loss needs one, and no colour table is set.
 
@@ -79,7 +107,7 @@ def multi_channel(label: Label) -> Hit | None:
         return None
     facts, values = label.facts, label.reading.stored
     if facts.alpha_only:
-        content = ", with the shape only in alpha"
+        content = ", with the shape in alpha"
     elif facts.colored and facts.counts:
         many = "thousands of colours" if facts.counts.truncated else phrases.plural(len(values), "colour")
         content = ", all the same grey values" if is_gray(values) else f", with {many}"
@@ -88,7 +116,7 @@ def multi_channel(label: Label) -> Hit | None:
     return Hit(f"{facts.channels} channels ({facts.mode}){content}; the loss needs one value for each pixel")
 
 
-@each_label.rule("unknown-color", "error")
+@each_label.rule("unknown-color", "error", rests_on=["colors"])
 def unknown_color(label: Label) -> Hit | None:
     """A colour that is not in the `--colors` table.
 
@@ -143,7 +171,7 @@ def unmapped_ignore(label: Label) -> Hit | None:
     return _spot_values(label, "void", noun, f"it is not ignored, and {_valid_ids(label)}")
 
 
-@each_label.rule("non-integer-class", "error")
+@each_label.rule("non-integer-class", "error", rests_on=["task"])
 def non_integer_class(label: Label) -> Hit | None:
     """A fractional value among class ids.
 
@@ -156,7 +184,7 @@ def non_integer_class(label: Label) -> Hit | None:
     return _spot_values(label, "fractional", "value", "class ids are whole numbers")
 
 
-@each_label.rule("value-out-of-range", "error")
+@each_label.rule("value-out-of-range", "error", rests_on=["scale"])
 def value_out_of_range(label: Label) -> Hit | None:
     """A target outside [0,1] after scaling. Soft values inside are fine.
 
@@ -175,9 +203,17 @@ def value_out_of_range(label: Label) -> Hit | None:
 def is_faint(label: Label) -> bool:
     """Whether it holds only ids, and the loader scales them as greys. The rim of a soft mask is no id."""
     reading, counts = label.reading, label.facts.counts
-    if label.settings.has_ids or reading.divisor < 255 or not counts or None in reading.counted:
+    if (
+        label.settings.has_ids
+        or label.settings.threshold
+        or reading.divisor < 255
+        or not counts
+        or None in reading.counted
+    ):
         return False
     top = max((value or 0 for value in reading.counted), default=0)
+    if reading.divisor * _FAINT > 255 and 0 < top <= 255 and label.facts.depth <= 8:  # Among masks of 16 bits.
+        return True
     if reading.counted <= {0, 1} or not 0 < top < _FAINT * 255 or label.facts.format == "JPEG":
         return top == 1 and reading.counted <= {0, 1}
     drawn = [index for index, seen in enumerate(reading.seen) if seen and seen in reading.counted]
@@ -185,9 +221,9 @@ def is_faint(label: Label) -> bool:
     return not counts.tally or is_flat(sum(pixels[i] for i in drawn), sum(runs[i] for i in drawn))
 
 
-@each_label.rule("faint-mask", "error")
+@each_label.rule("faint-mask", "error", rests_on=["scale"])
 def faint_mask(label: Label) -> Hit | None:
-    """A mask of 0 and 1, or of other ids below 32, that will be divided by 255.
+    """A mask of 0 and 1, or of other ids below 32, that will be divided by 255, or is far below `--threshold`.
 
     A foreground of 1 becomes 0.004, so the sample teaches "nothing here". Losses that divide by the mask's sum
     explode.
@@ -202,6 +238,27 @@ def faint_mask(label: Label) -> Hit | None:
     remark = f"it is the highest, so dividing by {phrases.number(reading.divisor)} leaves almost nothing"
     highest = [index for index, seen in enumerate(reading.seen) if seen == top]
     return spot(label.facts, highest, lambda _: phrases.number(top), f"value {phrases.number(top)}", remark)
+
+
+@each_label.also("faint-mask")
+def below_the_threshold(label: Label) -> Hit | None:
+    """The foreground is stored on another scale: as small ids, or as indices of white in a palette."""
+    settings, facts = label.settings, label.facts
+    if not (settings.threshold and facts.counts):
+        return None
+    stored, threshold = label.reading.stored, settings.threshold
+    values = replace(settings.loader_for(label.path), threshold=None).see(stored, facts)
+    if facts.counts.tally and cuts_a_region(zip(values, facts.counts.pixels, strict=True), threshold):
+        return Hit(f"much of its foreground lies just below --threshold {phrases.number(threshold)}, and is lost")
+    drawn = {index: value for index, value in enumerate(values) if value and value not in settings.ignored - {255}}
+    faint = [index for index, value in drawn.items() if 0 < value < _FAINT * threshold]
+    is_white = any(min(facts.palette[3 * index : 3 * index + 3], default=0) >= threshold for index in faint)
+    if is_white or (0 < len(faint) == len(drawn) <= _FEW_IDS and facts.format != "JPEG"):
+        held = phrases.ranges(drawn[index] for index in faint)
+        return Hit(
+            f"its foreground is stored as {held}, far below --threshold {phrases.number(threshold)}, and is lost"
+        )
+    return None
 
 
 @each_label.rule("empty-mask", "note", saliency="error", edge="warning")
@@ -255,8 +312,32 @@ def interpolated_label(label: Label) -> Hit | None:
     Resize the original labels again, with the nearest neighbour.
     """
     seams = label.facts.seams
-    if not seams or not label.settings.has_ids or label.facts.format == "JPEG":
+    if not seams or not label.settings.has_ids or label.settings.threshold or label.facts.format == "JPEG":
         return None
     # The same ids may be true classes elsewhere in the label, so their pixels are neither counted nor marked.
     what = f"stored id{'s' * (len(seams) > 1)} {phrases.ranges(seams)}"
     return Hit(f"{what} along the borders between other ids, as a smooth resize leaves them")
+
+
+def is_dithered(facts: Facts) -> bool:
+    """Whether a palette's indices alternate from pixel to pixel over most of what is drawn."""
+    if not (facts.palette and facts.counts and facts.counts.tally):
+        return False
+    rows = sorted(zip(facts.counts.pixels, facts.counts.runs, strict=True))
+    specks = [pixels for pixels, runs in rows if pixels < 2.5 * runs]
+    drawn = sum(pixels for pixels, _ in rows[:-1])
+    is_web_palette = all(part % 51 == 0 for part in facts.palette) and any(0 < part < 255 for part in facts.palette)
+    return len(specks) > (1 if is_web_palette else 8) and sum(specks) > max(64, drawn / 2)
+
+
+@each_label.rule("dithered-label", "warning")
+def dithered_label(label: Label) -> Hit | None:
+    """Each region of a palette file is speckled with several ids.
+
+    Pillow's `convert("P")`, and many GIF writers, scatter each colour over the nearest entries of a fixed palette. The
+    label looks right from afar, and its ids mean nothing.
+
+    Export the labels again. Turn the colours into ids with a table, and never with `convert("P")`.
+    """
+    is_ids = label.settings.has_ids and not label.settings.threshold
+    return Hit("its colours were dithered into a palette") if is_ids and is_dithered(label.facts) else None

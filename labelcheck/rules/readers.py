@@ -28,7 +28,7 @@ class ReaderDependent(DatasetRule):
         self._reasons: Counter[str] = Counter()
 
     def add(self, case: Case) -> None:
-        for label in case.labels:
+        for label in () if case.settings.is_chosen("reader") else case.labels:
             if reason := label.facts.ambiguity or (self._holds_ids and _ambiguity_of_ids(label.facts)):
                 self._reasons[reason] += 1
 
@@ -64,6 +64,27 @@ class OtherReader(DatasetRule):
         if files:
             read = "; ".join(f"{library} read {' and '.join(counts)}" for library, counts in files.items())
             yield Hit(f"{read}, which Pillow cannot read whole")
+
+
+@whole_dataset.rule("deep-image", "note", needs=["whole"])
+class DeepImage(DatasetRule):
+    """Grey photos have more than 8 bits, and the usual calls spoil them.
+
+    `convert("RGB")` and `convert("L")` clip each value at 255, so the photo turns white. `cv2.imread` keeps only the
+    top 8 bits, so a 12-bit photo is left with 16 shades.
+
+    Read them with `np.array(Image.open(p))` or `cv2.imread(p, -1)`, and scale them yourself.
+    """
+
+    def finish(self) -> Iterator[Hit]:
+        survey = self.survey
+        rows = zip(survey.dataset.samples, survey.images, strict=True)
+        deep = [(sample, images[0]) for sample, images in rows if images and images[0].mode[:1] in ("I", "F")]
+        if deep and not survey.settings.nnunet:
+            (sample, facts), is_opencv = deep[0], survey.settings.image_library == "opencv"
+            harm = "cv2.imread keeps their top 8 bits" if is_opencv else 'convert("RGB") clips their values at 255'
+            count = phrases.plural(len(deep), "image is", "images are")
+            yield Hit(f"{count} {facts.depth}-bit grey, such as {sample.images[0].path}; {harm}")
 
 
 def _ambiguity_of_ids(facts: Facts) -> str:

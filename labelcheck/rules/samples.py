@@ -117,25 +117,36 @@ def _planes(shape: tuple[int, ...], most_channels: int) -> list[tuple[int, ...]]
 def _fits(image: MeasuredFile, label: Label) -> bool:
     if label.settings.nnunet:  # Its readers apply no EXIF rotation, and take no axis for channels by chance.
         return geometry.as_read(image).shape == geometry.as_read(label).shape
-    shape, other = _image_shape(image), label.facts.shape
-    return shape == other or _has_extra_axis(image.facts, other) or _is_one_picture(shape, other)
+    shape = _image_shape(image)  # The user's own reader may resize the label, as the loader does the image.
+    return any(
+        shape == other or _has_extra_axis(image.facts, other) or _is_one_picture(shape, other)
+        for other in (label.facts.shape, label.facts.of_file.shape)
+    )
+
+
+def _sign_in(image: tuple[int, ...], label: tuple[int, ...]) -> str:
+    if sorted(image) == sorted(label):
+        return "labels-turned"
+    ratios = [one / other for one, other in zip(image, label, strict=False)]
+    return "other-resolution" if max(ratios) < 1.02 * min(ratios) else "other-proportions"
 
 
 @each_sample.also("multi-channel")
 def one_hot_label(case: Case) -> Iterator[Hit]:
     for label in case.labels:
-        if case.images and _has_extra_axis(label.facts, case.images[0].facts.shape):
+        if case.images and _has_extra_axis(label.facts, case.images[0].facts.shape) and not label.may_have_planes:
             yield Hit(f"an array of shape {label.facts.shape}; the loss needs one value for each pixel", label.path)
 
 
-@each_sample.rule("size-mismatch", "error", needs=["pair"])
+@each_sample.rule("size-mismatch", "error", needs=["pair"], rests_on=["resizes"])
 def size_mismatch(case: Case) -> Iterator[Hit]:
     """An image and its label differ in size, as the readers see them.
 
     Transforms stop with a shape error, or resize both and train on misaligned pixels. OpenCV applies a photo's EXIF
     rotation and Pillow does not, so the verdict depends on `--image-reader`.
 
-    Export the label at the image's size. If the two are transposed, rotate the photo's pixels and drop its tag.
+    Export the label at the image's size. If the two are transposed, rotate the photo's pixels and drop its tag. If
+    your loader resizes both to one size, pass `--resizes`. Other proportions are an error all the same.
     """
     for label in case.labels:
         for image in case.images:
@@ -143,7 +154,11 @@ def size_mismatch(case: Case) -> Iterator[Hit]:
                 sizes = f"the label is {phrases.size(label.facts.shape)}, the image {phrases.size(_image_shape(image))}"
                 applies = "applies" if case.settings.image_library == "opencv" else "does not apply"
                 tag = f"; {case.settings.image_library} {applies} the image's EXIF rotation"
-                yield Hit(sizes + tag * (image.facts.orientation > 4), label.path)
+                is_tagged, sign = image.facts.orientation > 4, _sign_in(_image_shape(image), label.facts.shape)
+                sign = "exif-rotation" if is_tagged and sign == "labels-turned" else sign
+                is_scaled = sign == "other-resolution"
+                if not (is_scaled and case.settings.resizes):
+                    yield Hit(sizes + tag * is_tagged, label.path, severity=None if is_scaled else "error", sign=sign)
                 break
 
 

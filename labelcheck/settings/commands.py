@@ -36,6 +36,7 @@ def _command(name: str, settings: Settings, root: str, changes: Mapping[str, Any
     values = {key: merged[key] for key in OPTIONS if key in merged and _shapes_the_report(key)}
     if changes.get("task", "segmentation") != "segmentation":
         values.pop("classes", None)
+    values = {key: value for key, value in values.items() if f"--{key}" not in more or isinstance(value, tuple)}
     paths = [f"./{path}" if path.startswith("-") else path for path in given.paths] or [from_here(root)]
     config = ["--config", given.config] if given.config else []
     words = ["labelcheck", name, *paths, *config, *as_flags(values), *more]

@@ -46,15 +46,19 @@ def relative_globs(settings: Settings, root: str) -> dict[str, list[str]]:
     return {name: patterns for name, patterns in found.items() if patterns}
 
 
-def flags_as_config(flags: Mapping[str, Any], settings: Settings, root: str) -> dict[str, Any]:
-    """The flags as config values."""
+def config_values(parsed: Mapping[str, Any], root: str) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    for name, value in parse(flags, Path(), "--").items():
+    for name, value in parsed.items():
         if isinstance(value, Table):
             value = relative(value.source, root) if os.path.isabs(value.source) else value.source
         elif name in ("baseline", "from_"):
             value = relative(value, root)
         values[key_of(name)] = list(value) if isinstance(value, tuple) else value or "none"
+    return values
+
+
+def flags_as_config(flags: Mapping[str, Any], settings: Settings, root: str) -> dict[str, Any]:
+    values = config_values(parse(flags, Path(), "--"), root)
     if settings.trainer and is_code(settings.from_ or ""):  # A config may not run it, so it gets the results.
         del values["from"]
         values = {**settings.trainer.settings, **values, "preset": [*settings.preset, "mmseg"]}

@@ -13,9 +13,11 @@ from typing import Any
 
 from labelcheck.errors import LabelcheckError, unknown
 from labelcheck.files.paths import PathLike, absolute, is_url, joined, slashed
+from labelcheck.model.loader import VOID_MARKERS
 from labelcheck.settings.config import marks_a_mapped_copy, nearest_config, read_config
-from labelcheck.settings.options import OPTIONS, Invocation, Settings, key_of
+from labelcheck.settings.options import OPTIONS, Invocation, Origin, Settings, key_of
 from labelcheck.settings.presets import PRESETS, Preset
+from labelcheck.settings.tables import COLORS
 
 Layer = dict[str, Any]
 
@@ -39,20 +41,22 @@ def resolve(
         configured.pop(name, None)
     presets = [PRESETS[name] for name in (configured | given).get("preset", ())]
     trainer, trained = _from_trainer(given, configured, file)
-    layers = (configured, trained, given) if "from_" in given else (trained, configured, given)
-
+    layers: list[tuple[Origin, Layer]] = [("preset", parse(preset.settings, Path(), "preset ")) for preset in presets]
+    stored: list[tuple[Origin, Layer]] = [("config", configured), ("trainer", trained)]
+    layers += [*(stored if "from_" in given else reversed(stored)), ("flag", given)]
     if "classes" in given and given.get("task", "segmentation") != "segmentation":
         logging.getLogger("labelcheck").warning("--classes has no effect on --task %s, which has none", given["task"])
 
     merged: Layer = {}
-    for layer in (*(parse(preset.settings, Path(), "preset ") for preset in presets), *layers):
+    for _, layer in layers:
         merged = _overlay(merged, layer)
+    origins = {name: origin for origin, layer in layers for name in layer if name in merged}
     if "task" not in merged and (task := _implied_task(merged)):
         merged["task"] = task
+    merged |= implied_by_steps(merged)
     tables = [table.names for table in (merged.get("colors"), merged.get("map")) if table]
     presets += [trainer] if trainer else []
     names: Mapping[int, str] = next(filter(None, reversed([*(preset.names for preset in presets), *tables])), {})
-    chosen = frozenset(configured | trained | given)
     if file and "pair" in configured and "pair" not in given:
         merged["pair_base"] = root if remote else file.parent.as_posix()
     return Settings(
@@ -61,7 +65,7 @@ def resolve(
         config_file=str(file) if file else None,
         is_mapped_copy=bool(file and marks_a_mapped_copy(file)),
         names=names,
-        chosen=chosen,
+        origins=origins,
         invocation=invocation,
     )
 
@@ -81,7 +85,7 @@ def edition_for(settings: Settings, labels: Iterable[str]) -> Layer:
     for pattern, raw in editions.items():
         if any(map(re.compile(pattern).search, paths)):
             layer |= parse(raw, Path(), "preset ")
-    return {name: value for name, value in layer.items() if name not in settings.chosen}
+    return {name: value for name, value in layer.items() if not settings.is_chosen(name)}
 
 
 def parse(raw: Mapping[str, Any], base: Path, prefix: str, rules: Collection[str] | None = None) -> Layer:
@@ -124,7 +128,10 @@ def _from_trainer(given: Layer, configured: Layer, file: Path | None) -> tuple[P
 
 
 def _from_config(file: Path, rules: Collection[str] | None, *, anchored: bool) -> Layer:
-    layer = parse(read_config(file), file.parent, f"{file}: ", rules)
+    raw = read_config(file)
+    if ":" in str(raw.get("reader")):
+        raise LabelcheckError(f"{file}: reader: a config never runs code. Pass your function with --reader")
+    layer = parse(raw, file.parent, f"{file}: ", rules)
     folder = glob.escape(file.parent.as_posix())
 
     def anchor(pattern: str, *, anywhere: bool = False) -> str:
@@ -162,3 +169,19 @@ def _implied_task(layer: Layer) -> str | None:
     if "scale" in layer:
         return "binary"
     return "segmentation" if any(layer.get(name) for name in ("colors", "map", "reduce_zero_label")) else None
+
+
+def implied_by_steps(layer: Layer) -> Layer:
+    """The classes that follow from the loader's last step. A published table says nothing of the user's model."""
+    classes, colors = layer.get("classes"), layer.get("colors")
+    if layer.get("threshold") and (classes or 0) > 2:
+        raise LabelcheckError(f"--threshold makes two classes out of {classes}")
+    if classes or layer.get("task") != "segmentation":
+        return {}
+    if layer.get("threshold"):
+        return {"classes": 2}
+    if not colors or colors.source in COLORS or layer.get("map") or layer.get("reduce_zero_label"):
+        return {}
+    ids = set(colors.ids.values())
+    voids = layer.get("ignore") or tuple(value for value in ids & VOID_MARKERS if value < 0 or value - 1 not in ids)
+    return {"classes": max([1, *ids.difference(voids)]) + 1, "ignore": voids}

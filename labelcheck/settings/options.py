@@ -1,5 +1,6 @@
 """Every setting, declared once. The flags, the config keys and the keywords of `scan` all come from here."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from labelcheck.files import globs
 from labelcheck.formats import stem_of
-from labelcheck.model.facts import Reader, View
+from labelcheck.model.facts import OwnReader, Reader, View, library_of
 from labelcheck.model.loader import Loader
 from labelcheck.settings import values as v
 from labelcheck.settings.nnunet_loader import NnunetLoader
@@ -19,6 +20,7 @@ from labelcheck.settings.tables import VOID, Table
 
 Task = Literal["segmentation", "instance", "binary", "saliency", "edge"]
 Section = Literal["loader", "layout", "rules", "execution"]
+Origin = Literal["flag", "config", "trainer", "preset", "dataset", "guess"]
 READERS: tuple[Reader, ...] = get_args(Reader)
 _DEFAULT_IGNORE_INDEX = -100
 
@@ -73,8 +75,12 @@ class Settings:
     ignore: tuple[int, ...] = _option(
         "loader", v.several(v.integer, commas=True), "V", "A value that the loss skips, such as 255. Repeatable.", ()
     )
-    reader: Reader | None = _option(
-        "loader", v.one_of("reader", READERS), "NAME", f"How training reads labels: {', '.join(READERS)}."
+    reader: Reader | OwnReader | None = _option(
+        "loader",
+        v.reader(READERS),
+        "NAME",
+        f"How training reads labels: {', '.join(READERS)}, or your own function from a path to a target, "
+        "as FILE.py:NAME.",
     )
     image_reader: str | None = _option(
         "loader",
@@ -97,8 +103,14 @@ class Settings:
     reduce_zero_label: bool = _option(
         "loader", v.switch, None, "0 becomes 255, which is ignored, and the other ids drop by one.", False
     )
+    threshold: float | None = _option(
+        "loader", v.amount, "T", "Stored values from T up are foreground, and the rest are 0."
+    )
     scale: float | None = _option(
         "loader", v.amount, "S", "What targets are divided by. Default: 255 for integer pictures, else 1."
+    )
+    resizes: bool = _option(
+        "loader", v.switch, None, "An image and its label are resized to one size, so only proportions count.", False
     )
     preset: tuple[str, ...] = _option(
         "loader",
@@ -185,14 +197,49 @@ class Settings:
     pair_base: str | None = None
     """The folder at which the `pair` rules start, if they come from a config."""
     names: Mapping[int, str] = field(default_factory=dict, compare=False)
-    chosen: frozenset[str] = field(default=frozenset(), compare=False)
-    """The settings that flags or the config gave."""
+    origins: Mapping[str, Origin] = field(default_factory=dict, compare=False)
+    """Where each setting came from. One that is absent has its documented default."""
     invocation: Invocation = field(default=Invocation(), compare=False)
     nnunet: NnunetLoader | None = None
 
+    def taking(self, values: Mapping[str, Any], origin: Origin) -> "Settings":
+        return dataclasses.replace(self, **values, origins={**self.origins, **dict.fromkeys(values, origin)})
+
+    def is_chosen(self, name: str) -> bool:
+        """By the user, for this dataset."""
+        return self.origins.get(name) in ("flag", "config", "trainer")
+
+    def is_guessed(self, name: str) -> bool:
+        return self.origins.get(name) == "guess"
+
+    def declared(self, name: str) -> Any:
+        """The setting's value, unless that is a guess."""
+        return None if self.is_guessed(name) else getattr(self, name)
+
+    @property
+    def guesses(self) -> dict[str, Any]:
+        """Without those that are only a default."""
+        return {name: value for name in OPTIONS if self.is_guessed(name) and (value := getattr(self, name))}
+
+    @property
+    def found(self) -> dict[str, Any]:
+        """The guesses, and what the dataset's own files have declared."""
+        told = {name: getattr(self, name) for name in OPTIONS if self.origins.get(name) == "dataset"}
+        return {name: value for name, value in told.items() if value} | self.guesses
+
+    def with_guesses_as_flags(self) -> "Settings":
+        invocation = dataclasses.replace(self.invocation, flags={**self.invocation.flags, **self.guesses})
+        origins = {name: "flag" if origin == "guess" else origin for name, origin in self.origins.items()}
+        return dataclasses.replace(self, invocation=invocation, origins=origins)
+
     @cached_property
     def ignored(self) -> frozenset[int]:
-        return frozenset((*self.ignore, VOID) if self.reduce_zero_label else self.ignore)
+        ignored = frozenset((*self.ignore, VOID) if self.reduce_zero_label else self.ignore)
+        return ignored if self.has_ids or not self.threshold else ignored - {255}
+
+    @property
+    def has_own_reader(self) -> bool:
+        return isinstance(self.reader, OwnReader)
 
     @property
     def has_ids(self) -> bool:
@@ -205,7 +252,12 @@ class Settings:
 
     @cached_property
     def image_library(self) -> str:
-        return self.image_reader or ("opencv" if (self.reader or "").startswith("opencv") else "pillow")
+        return self.image_reader or self.label_library or "pillow"
+
+    @property
+    def label_library(self) -> str | None:
+        """Where the user has named a reader."""
+        return library_of(self.declared("reader") or "ids")
 
     @cached_property
     def loader(self) -> Loader:
@@ -219,6 +271,7 @@ class Settings:
             reduce_zero_label=self.reduce_zero_label,
             map=dict(self.map.ids) if self.map else None,
             scale=self.scale,
+            threshold=self.threshold,
             cast_uint8=self.has_ids and any(preset.casts_to_uint8 for preset in self.presets),
         )
 
@@ -256,12 +309,14 @@ class Settings:
             "task": self.task,
             "classes": self.classes,
             "ignore": sorted(self.ignored),
-            "reader": self.reader or ("pillow" if self.view == "ids" else None),
+            "reader": str(self.reader) if self.reader else "pillow" if self.view == "ids" else None,
             "image_reader": self.image_library,
             "colors": self.colors and self.colors.source,
             "map": self.map and self.map.source,
             "reduce_zero_label": self.reduce_zero_label,
+            "threshold": self.threshold,
             "scale": self.scale,
+            "resizes": self.resizes or None,
             "preset": list(self.preset),
             "disable": sorted(self.disable),
         }
@@ -292,6 +347,17 @@ def as_flags(changes: Mapping[str, Any]) -> list[str]:
 
 
 OF_FILES = frozenset(
-    ["reader", "image_reader", "colors", "map", "reduce_zero_label", "scale", "scheduler", "no_cache"]
+    [
+        "reader",
+        "image_reader",
+        "colors",
+        "map",
+        "reduce_zero_label",
+        "threshold",
+        "scale",
+        "resizes",
+        "scheduler",
+        "no_cache",
+    ]
     + [name for name, option in OPTIONS.items() if option.section == "layout"]
 )

@@ -68,11 +68,15 @@ def _json_rows(document: Any, name: str) -> Iterator[TableRow]:
     def flat(value: Any) -> list[str]:
         return [cell for item in value for cell in flat(item)] if isinstance(value, list | tuple) else [str(value)]
 
+    if isinstance(document, dict) and isinstance(document.get("classes"), list):
+        document = document["classes"]
     items = list(document.items() if isinstance(document, dict) else document)
     if isinstance(document, dict) and all(isinstance(value, dict) for value in document.values()):
         items = [{"key": key, **value} for key, value in items]
     records = [item for item in items if isinstance(item, dict)]
     keys = list(dict.fromkeys(key for record in records for key, value in record.items() if flat(value)))
+    if {"title", "shape", "color"} <= set(keys):  # Supervisely's `id` is that of its database.
+        keys = ["title", "color"]
     if keys:
         yield name, keys
     for number, item in enumerate(items, 1):

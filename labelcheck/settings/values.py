@@ -10,6 +10,7 @@ from typing import Any
 
 from labelcheck.errors import LabelcheckError, unknown
 from labelcheck.files.paths import is_url, slashed
+from labelcheck.model.facts import OwnReader
 from labelcheck.settings.tables import Table
 
 Parser = Callable[[Any, Path], Any]
@@ -114,5 +115,26 @@ def table(load: Callable[[str, Path], Table]) -> Parser:
         if isinstance(value, Mapping):
             value = ",".join(f"{key}={item}" for key, item in value.items())
         return None if value == "none" else load(text(value, base), base)
+
+    return parse
+
+
+def reader(choices: Collection[str]) -> Parser:
+    """A name, or the user's function. This runs no code."""
+
+    def parse(value: Any, base: Path) -> str | OwnReader:
+        if callable(value):
+            import cloudpickle
+
+            file = getattr(getattr(value, "__code__", None), "co_filename", "FILE.py")
+            try:
+                return OwnReader(f"{file}:{getattr(value, '__qualname__', 'NAME')}", cloudpickle.dumps(value))
+            except Exception as error:
+                raise LabelcheckError(f"the function cannot be sent to the workers: {error}") from None
+        if ":" not in text(value, base):
+            return str(one_of("reader", choices)(value, base))
+        from labelcheck.usercode.naming import parts_of
+
+        return OwnReader(":".join(parts_of(os.path.expanduser(value))))
 
     return parse

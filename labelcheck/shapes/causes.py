@@ -96,12 +96,8 @@ def ids_from_one(judge: Judge) -> Told | None:
     return None
 
 
-@of_findings.cause("exif-rotation")
+@of_findings.also("exif-rotation")
 def exif_rotation(judge: Judge) -> Told | None:
-    """An EXIF tag swaps the width and the height of photos. `--image-reader` may cure it.
-
-    Turn the pixels of those photos as the labelling tool showed them, and drop the tag.
-    """
     signs = judge.survey.tracker(ShapeCensus).signs
     if not ((turned := signs["turned"]) and judge.fired["size-mismatch"]):
         return None

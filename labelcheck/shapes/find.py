@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from labelcheck import phrases
 from labelcheck.errors import BadInput, LabelcheckError
@@ -11,7 +12,7 @@ from labelcheck.files import globs
 from labelcheck.files.paths import by_folder, folder_of
 from labelcheck.find import folder
 from labelcheck.find.draft import Draft, NothingToCheck
-from labelcheck.find.file_kinds import kind_by_content
+from labelcheck.find.file_kinds import annotations_among
 from labelcheck.find.roles import head_of
 from labelcheck.find.split_files import named_lists
 from labelcheck.find.target import Target
@@ -27,8 +28,7 @@ from labelcheck.shapes.table import ANNOTATION_FORMATS, FORMAT_NAMES
 
 _FEW_MASKS = 0.05
 """Masks for a smaller share of the images are not what the dataset is trained on."""
-_MOST_GLANCED, _MOST_OPENED = 8, 16
-_ANNOTATIONS = ("json", "jsonl", "xml", "csv", "tsv")
+_MOST_GLANCED = 8
 
 
 def find(target: Target, measurer: Measurer) -> Draft | None:
@@ -63,10 +63,9 @@ def find(target: Target, measurer: Measurer) -> Draft | None:
 def refuse_other_formats(target: Target) -> None:
     """Where no label was found, says so if annotations lie there in a format that is not read. No flag would help."""
     store, chosen = target.store, target.settings.labels
-    paths = [p for p in (*target.listing.texts, *target.listing.others) if split_extension(p)[1] in _ANNOTATIONS]
+    paths = [*target.listing.texts, *target.listing.others]
     paths = list(filter(globs.matcher(chosen, store.root), paths)) if chosen else paths
-    some = sorted(paths, key=lambda path: path.count("/"))[:_MOST_OPENED]
-    if found := [path for path in some if kind_by_content(path, head_of(store, path))]:
+    if found := annotations_among(paths, partial(head_of, store)):
         raise NothingToCheck(
             f"no label found in {store.root} that can be checked. These annotations are in a format that is not read: "
             f"{phrases.listing(found, 3)}. Draw them as masks, or export them image by image as {FORMAT_NAMES} files."

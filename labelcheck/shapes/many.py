@@ -56,7 +56,9 @@ class FileOfMany(AnnotationFormat):
         dataset, joiner = draft.dataset, _Joiner(search, draft, recognised)
         # `val.json` beside a sound `train.json` is one too, whatever it holds.
         kin = {kin_key(path) for path in recognised}
-        siblings = [p for p in candidates if p not in recognised and _split_of(p) and kin_key(p) in kin] if kin else []
+        names = set(map(name_of, recognised))
+        alike = (p for p in candidates if p not in recognised and (name_of(p) in names or split_of(stem_of(p))))
+        siblings = [path for path in alike if _split_of(path) and kin_key(path) in kin] if kin else []
         paths = sorted([*recognised, *siblings])
         for path, facts in zip(paths, search.measurer.facts(store, [(path, self) for path in paths]), strict=True):
             if (problem := facts.problem) and problem.cause == "other-content" and path in siblings:

@@ -16,6 +16,7 @@ from labelcheck.model.moments import ImageMoments, Moments
 from labelcheck.model.samples import Sample
 from labelcheck.passes import Progress, no_progress
 from labelcheck.pipeline import settings_for, target_of
+from labelcheck.settings.options import as_flags
 from labelcheck.stats.weights import ClassTotals
 
 
@@ -60,6 +61,8 @@ def gather(
                 classes.add(ref.path, label)
 
     weights, notes = classes.weights()
+    if "colors" in settings.guesses:
+        notes.append(f"the ids of the colours are a guess: {' '.join(as_flags(settings.guesses))}")
     if unread:
         notes.insert(0, f"{phrases.plural(len(unread), 'file')} could not be read, such as {unread[0]}")
     if not pixels.channels and not weights:

@@ -39,7 +39,6 @@ MISTAKES = {
     "0 and 255": (2, False, table(0, 255), {"classes": 2}),
     "the foreground is ignored": (2, False, table(0, 255), {"classes": 2, "ignore": 255}),
     "0 and 65535": (2, False, table(0, 65535, dtype=np.uint16), {"classes": 2}),
-    "white background": (2, False, table(255, 0), {"classes": 2}),
     "grey levels": (3, False, table(0, 128, 255), {"classes": 3}),
     "grey levels, too few classes": (3, False, table(0, 128, 255), {"classes": 2}),
     "grey levels, the last ignored": (4, False, table(0, 50, 170, 255), {"classes": 4, "ignore": 255}),
@@ -229,7 +228,8 @@ def test_a_halved_mask_is_soft(data):
         disc = np.hypot(*np.ogrid[-40:40, -50 - seed : 70 - seed]) < 20 + seed
         return Image.fromarray(disc * np.uint8(255)).reduce(2)
 
-    assert [each.cause for each in scan(pairs(data, halved), classes=2).diagnoses] == ["soft-mask"]
+    cures = [(each.cause, each.flags) for each in scan(pairs(data, halved), classes=2).diagnoses]
+    assert cures == [("soft-mask", ["--task", "binary"]), ("soft-mask", ["--threshold", "128"])]
 
 
 def test_a_palette_of_black_and_tinted_whites(data):

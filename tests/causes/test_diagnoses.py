@@ -33,7 +33,7 @@ CASES = {
     "sparse-ids ignored": (of(0, 128, 255), "--classes 3 --ignore 255", "--map 128=1,255=2"),
     "unmapped-ignore beside 1": (of(0, 1, 255), "--classes 2", "--ignore 255"),
     "unmapped-ignore": (stripes, "--classes 4", "--ignore 255"),
-    "unmapped-ignore second": (of(0, 1, 254, 255), "--classes 2 --ignore 255", "--ignore 255,254"),
+    "unmapped-ignore second": (of(0, 1, 254, 255), "--classes 2 --ignore 255", "--map 254=255"),
     "one-based-ids": (of(1, 2, 3), "--classes 3", "--reduce-zero-label"),
     "too-few-classes": (of(0, 1, 2, 3, 4), "--classes 3", "--classes 5"),
     "too-few-classes and void": (of(0, 1, 2, 3, 4, 255), "--classes 3", "--classes 5 --ignore 255"),
@@ -111,7 +111,7 @@ def test_a_few_raw_files_do_not_get_the_rest_mapped(data):
 @pytest.mark.parametrize(
     ("cause", "label", "name"),
     [
-        ("jpeg-noise", lambda seed: dotted(binary(seed), 255), "{}.jpg"),
+        ("jpeg-noise", lambda seed: stripes(seed, (0, 100, 150, 255)), "{}.jpg"),
         ("other-resolution", lambda seed: stripes(seed, (0, 1))[::2], "{}.png"),
         ("not-a-mask", photo, "{}.png"),
         ("lfs-not-pulled", lambda _: LFS_POINTER, "{}.png"),

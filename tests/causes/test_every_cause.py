@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from live_sets import Files, as_ids, causes, check
 from make import HEIGHT, LFS_POINTER, WIDTH, binary, encoded, pairs, photo, put, scan, stripes, turned, with_palette
+from odd_labels import cut_out, dithered, in_four_bits, matte, painted, smoothed
 from PIL import Image
 from scenes import deep_scan, scenes
 from shape_sets import BOX, coco, every, yolo
@@ -72,6 +73,11 @@ def pinned_pairs(root, labels):
     return scan(root)
 
 
+def two_sets(root, second):
+    pairs(pairs(root, of(0, 128, 255), labels="trimaps/{}.png"), of(*second))
+    return scan(root, classes=3, labels=["masks", "trimaps"])
+
+
 def two_jobs(root, second):
     for job, names in enumerate([("cat", "dog"), second]):
         pairs(root / f"job{job}", colored, 3, first=3 * job)
@@ -107,11 +113,6 @@ def white_at(*indices):
         return image
 
     return label
-
-
-def soft_disc(seed):
-    y, x = np.ogrid[:HEIGHT, :WIDTH]
-    return (np.clip(7 - np.hypot(x - 20 - seed, y - 20) / 2, 0, 1) * 255).astype(np.uint8)
 
 
 def enlarged(how):
@@ -197,7 +198,7 @@ CASES = {
     "cityscapes-label-ids": (values(classes=19), RAW_CITYSCAPES, (0, 1, 7, 8, 11, 19, 20, 21)),
     "instance-ids": (masks(classes=2), lambda s: stripes(s, range(4 + s)), of(*range(13))),
     "colors-as-gray": (values(classes=3), (0, 38, 75), (0, 40, 80)),
-    "soft-mask": (masks(classes=2), soft_disc, lambda s: soft_disc(s) // 128 * 255),
+    "soft-mask": (masks(classes=2), matte, lambda s: matte(s) // 128 * 255),
     "binary-255": (values(classes=2), (0, 0, 255), (0, 1, 255)),
     "unmapped-ignore": (values(classes=4), (0, 1, 2, 3, 255), (0, 1, 2, 3, 4)),
     "sparse-ids": (values(classes=3), (0, 100, 200), (1, 2, 3)),
@@ -214,7 +215,14 @@ CASES = {
     ),
     "not-a-mask": (masks(classes=3), photo, colored),
     "smooth-resize": (masks(classes=19), enlarged(Image.Resampling.BILINEAR), enlarged(Image.Resampling.NEAREST)),
+    "smoothed-colors": (masks(classes=3), smoothed, painted),
+    "dithered-palette": (masks(classes=3), dithered, lambda s: with_palette(stripes(s, range(5)))),
+    "scaled-ids": (masks(classes=6), lambda s: in_four_bits(stripes(s, (0, 1, 5))), of(0, 17, 85)),
+    "several-meanings": (two_sets, (0, 255), (0, 128, 255)),
+    "labels-turned": (masks(), lambda s: stripes(s).T, lambda s: stripes(s)[::2, ::2]),
+    "too-few-bits": (masks(classes=4), lambda s: Image.frombytes("P", (WIDTH, HEIGHT), stripes(s).tobytes()), of(0, 1)),
     # How the labels are read.
+    "shape-in-alpha": (masks(task="binary"), cut_out, matte),
     "label-scaled": (lambda root, reader: scan(pairs(root), reader=reader), "to-tensor", "pillow"),
     "palette-as-gray": (masks(classes=2, reader="opencv-gray"), lambda s: with_palette(stripes(s, (0, 1))), of(0, 38)),
     "gray-as-palette": (masks(classes=2), white_at(1, 2), white_at(2)),

@@ -182,7 +182,9 @@ def test_links_are_followed_once(data, tmp_path):
     (data / "images/loop").symlink_to("..")
     assert len(scan(data).dataset.samples) == 10
     (data / "extra").symlink_to("unmounted")
-    assert [(finding.rule, finding.path) for finding in scan(data).findings] == [("not-fetched", "extra")]
+    assert [(finding.rule, finding.path) for finding in scan(data).findings if finding.severity != "note"] == [
+        ("not-fetched", "extra")
+    ]
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["scan", "SET", "--classes", "4"]])

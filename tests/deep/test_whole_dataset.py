@@ -82,9 +82,9 @@ def test_weak_fits_after_one_turn_add_up(turns, count):
     assert len(misfits_in(compared(fits))) == count
 
 
-def test_no_fit_at_all_points_to_the_pairing():
+def test_no_fit_at_all_is_unchecked_and_no_accusation():
     (item,) = unchecked_fits(compared([Fit(1)] * 5), {})
-    assert "paired" in item.message and not item.flags
+    assert item.files == 5 and "paired" not in item.message and not item.flags
 
 
 def test_the_cause_counts_the_labels_that_could_not_be_told():

@@ -96,8 +96,8 @@ def test_mattes_with_a_grey_palette_are_targets(data):
 
 def test_soft_masks_with_a_tint_are_targets(data):
     pairs(data, lambda seed: np.dstack([soft(seed).clip(7), soft(seed).clip(7), soft(seed).clip(5)]), 3)
-    report = scan(data, task=None, strict=True)
-    assert report.settings.task == "binary" and report.ok
+    report = scan(data, task=None)
+    assert report.settings.task == "binary" and report.findings == []
 
 
 def test_palettes_of_black_and_white_are_targets(data):

@@ -270,7 +270,7 @@ def test_fix_refuses_ids_that_start_at_one(data, tmp_path):
 def test_a_file_that_needs_no_change_does_not_count_as_rewritten(data, tmp_path):
     coco(data)
     coco(data, "val", setting("images", 0, width=0))
-    assert fix([data], {"jobs": 1}, FixOptions(tmp_path / "copy", False, None, False)).copy.labels == 1
+    assert fix([data], {"jobs": 1}, FixOptions(tmp_path / "copy")).copy.labels == 1
 
 
 def test_fix_drops_the_quotes_of_numbers_and_leaves_out_what_stays_wrong(data, tmp_path):
@@ -281,6 +281,6 @@ def test_fix_drops_the_quotes_of_numbers_and_leaves_out_what_stays_wrong(data, t
         del document["annotations"][2]["category_id"]
 
     coco(data, change=quote)
-    assert fix([data], {"jobs": 1}, FixOptions(tmp_path / "copy", False, None, False)).after.findings == []
+    assert fix([data], {"jobs": 1}, FixOptions(tmp_path / "copy")).after.findings == []
     kept = json.loads((tmp_path / "copy/annotations/train.json").read_bytes())["annotations"]
     assert [(entry["id"], entry["bbox"]) for entry in kept] == [(key, [10, 10, 20, 20]) for key in (10, 13, 14, 15)]

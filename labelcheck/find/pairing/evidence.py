@@ -33,6 +33,13 @@ class NewPairs:
         return label_points(singular(self.pairs.names(self.matches[0])[1].tokens))
 
     @property
+    def takes_outputs_for_images(self) -> bool:
+        """For labels in a folder whose other labels have their images already."""
+        label = self.pairs.names(self.matches[0])[1]
+        is_taken = any(name.path in self.pairs.by_label for name in self.pairs.tree.folders[label.folder])
+        return is_taken and not self.candidate.rule.image_words.isdisjoint(words.OUTPUT)
+
+    @property
     def is_one_family(self) -> bool:
         """Masks in several folders belong together only as `masks/liver/7.png` and `masks/lung/7.png` do."""
         pairs, candidate, matches = self.pairs, self.candidate, self.matches
@@ -68,7 +75,7 @@ class NewPairs:
         if len(matches) >= FEW or not (rule.image.unknown and (rule.label.unknown or rule.label.is_loose)):
             return False
         # A rule that spells out both names of a pair or two must at least leave few such labels over.
-        return 2 * len(matches) < pairs.tree.count_kin([label])
+        return 2 * sum(len(match.labels) for match in matches) < pairs.tree.count_kin([label])
 
 
 @dataclass

@@ -44,6 +44,7 @@ ARE_PAIRS = (
     # Beside real pairs, `test/7.png` with `test/7_out.png` is none, and neither is `ROI.jpg` with `ROI.bmp`.
     _row("no-picture", NewPairs, lambda new: new.candidate.may_hold_no_picture, False),
     _row("photos", NewPairs, lambda new: new.candidate.takes_photos_for_labels, False),
+    _row("outputs", NewPairs, lambda new: new.takes_outputs_for_images, False),
     _row("demoted", NewPairs, lambda new: new.label_points < 0, False),
     _row("named-pairs", NewPairs, lambda new: new.candidate.names_say_label, True),
     _row("many-pairs", NewPairs, lambda new: len(new.matches) >= FEW, True),

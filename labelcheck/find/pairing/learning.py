@@ -41,8 +41,9 @@ def learn(pairs: Pairs) -> None:
         found, part = candidates(pairs.tree, pairs.is_open)
         rules = dict.fromkeys(r for rule in found for r in (rule, Rename(rule.label, rule.image)) if r not in tried)
         tried.update(rules)
-        for candidate, matches in _ranked(
-            pairs, [rule for rule in rules if pairs.given or _is_worth_a_try(rule)], part
+        ranked = _ranked(pairs, [rule for rule in rules if pairs.given or _is_worth_a_try(rule)], part)
+        for candidate, matches in ranked[:1] + sorted(
+            ranked[1:], key=lambda each: not _is_apart(each, ranked[0], part)
         ):
             if any(pairs.is_open(path) for match in matches for path in (match.image, *match.labels)):
                 _decide(pairs, candidate, matches if part is pairs.tree else pairs.matches(candidate.rule))
@@ -55,6 +56,19 @@ def by_names(paths: Iterable[str]) -> Pairs:
     pairs = Pairs(Tree(paths), lambda paths: [None] * len(paths))
     learn(pairs)
     return pairs
+
+
+def _is_apart(one: tuple[Candidate, list[Match]], best: tuple[Candidate, list[Match]], tree: Tree) -> bool:
+    """Whether a rule pairs two whole sets of their own, such as `img` and `label` beside `image` and `mask`.
+
+    Their numbers may start anew, so each would else be taken for more files of the best rule's samples.
+    """
+    (candidate, matches), taken = one, {path for match in best[1] for path in (match.image, *match.labels)}
+    is_whole = candidate.siblings == candidate.images == tree.count_kin(tree.names[m.labels[0]] for m in matches)
+    is_named = candidate.names_say_image and candidate.names_say_label and not candidate.objection
+    is_plain = words.DEMOTING.isdisjoint(candidate.rule.image.words | candidate.rule.label.words)
+    has_own_files = taken.isdisjoint(path for match in matches for path in (match.image, *match.labels))
+    return is_whole and is_named and is_plain and has_own_files and len(matches) != len(best[1])
 
 
 def _is_named(rule: Rename) -> bool:

@@ -21,6 +21,7 @@ _LABEL_WORDS = (
     (words.INSTANCE, -2.5),
     (words.SECOND_CHOICE, -2.5),
     (words.COLOR | {"rgb"}, -1.5),
+    (words.PREPARED, 0.8),
 )
 _IMAGE_WORDS: tuple[tuple[Set[str], float], ...] = (
     (words.IMAGE, 1.0),
@@ -164,6 +165,10 @@ class Candidate:
             return "the labels are not of one kind"
         if not self.has_equal_sizes and (not self.names_say_label or (image.unknown and label.unknown)):
             return "the sizes differ"
+        if self.rule.image_words & words.RESULTS and not (self.is_given[0] or self.rule.image_words & words.IMAGE):
+            return "the images seem to be a model's results"
+        if "flow" in self.rule.image_words and self.rule.label_words & words.SIDE_MAPS and not any(self.is_given):
+            return "optical flow and outlines are both made from other files"
         if not self._are_labels:
             return "nothing shows that these are labels"
         return None if self._are_images else "nothing shows that these are images"

@@ -99,6 +99,7 @@ class _PlacedSiblings(dict[Side, Counter[object]]):
 
     def __init__(self, pairs: Pairs) -> None:
         self._pairs = pairs
+        self._spellings: dict[Side, tuple[set[str], set[str]]] = {}
 
     def __missing__(self, side: Side) -> Counter[object]:
         pairs = self._pairs
@@ -117,6 +118,15 @@ class _PlacedSiblings(dict[Side, Counter[object]]):
             is_near or (side.pattern.words and not singular(name.tokens) & words.PREDICTION - side.pattern.words)
         )
 
+    def _is_of_another_kind(self, name: Name, side: Side) -> bool:
+        """Such as previews of paired photos: named as those are, in a format that none of them has."""
+        if side not in self._spellings:
+            placed = self._pairs.by_image if side.fate == "image" else self._pairs.by_label
+            names = [each for _, each in side.pattern.read(self._pairs.tree) if each.path in placed]
+            self._spellings[side] = {each.format for each in names}, {each.stem for each in names}
+        formats, stems = self._spellings[side]
+        return name.stem in stems and name.format not in formats and not self._pairs.tree.split_of(name.path)
+
     def why(self, name: Name, side: Side, lone: Counter[object], *, has_namesake: bool) -> str | None:
         """Why the file should have a partner, if it should. One paired sibling is enough, however many are alone.
 
@@ -128,7 +138,7 @@ class _PlacedSiblings(dict[Side, Counter[object]]):
             return None  # Such as the `_4d` file that each case has beside its labelled frames.
         if not paired[folder]:
             is_apart = may_lack_labels(name.path) if side.fate == "image" else words.OUTPUT & singular(name.tokens)
-            if is_apart or has_namesake:
+            if is_apart or has_namesake or self._is_of_another_kind(name, side):
                 return None
         is_near = paired[folder] and paired[folder] + lone[folder] >= FEW
         if paired[among := folder if is_near else split]:

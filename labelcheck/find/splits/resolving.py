@@ -30,6 +30,8 @@ class Cell(Struct, gc=False):
     """Where it would be."""
     is_folder: bool = False
     """The id is a folder's name, and stands for all that is in it."""
+    namesakes: Sequence[str] = ()
+    """All files with this id, also outside the list's own split."""
 
 
 def _join(folder: str, name: str) -> str:
@@ -202,7 +204,7 @@ class Resolver:
             return Cell(inside, identity, is_folder=True)
         if not found.paths and identity.isdecimal():
             found = _Namesakes(self._by_number.get(identity, []))
-        return Cell(found.nearest(file, row), identity)
+        return Cell(found.nearest(file, row), identity, namesakes=found.paths)
 
     def _best_reading(self, file: ListFile) -> int:
         """Whether an id is the whole line, its first word or another column: whichever names the most files."""

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from labelcheck.files.paths import by_folder, folder_of, is_below
 from labelcheck.find.draft import Draft
 from labelcheck.model.shapes import Fault, KeypointShape
@@ -61,7 +63,10 @@ def apply_descriptions(draft: Draft, descriptions: Sequence[YoloDescription], se
         draft.outside += [each for place in description.outside for each in (place, label_folder(place))]
         ledger.blame(description.path, *description.faults)
         if not search.is_narrowed and (description.places or named):
-            ledger.blame(description.path, *description.absent)
+            # Training takes one description, so a sound one beside it may be the one in use.
+            has_rival = any(each.places and not (each.absent or each.faults) for each in descriptions)
+            absent = (structs.replace(each, severity="warning") if has_rival else each for each in description.absent)
+            ledger.blame(description.path, *absent)
             for split, place in description.places:
                 if split != "test" and not labelled.get(split, True):
                     message = f"no image has a label in {label_folder(place)}, where YOLO looks"

@@ -170,7 +170,10 @@ def _descriptions(search: Search, labels: Sequence[str]) -> list[YoloDescription
     present = {"", *folders, *(path for path in search.files if path.endswith(".txt"))}
     found = [read_yaml(store, path, present) for path in paths]
     is_only = named or len(found) == 1
-    return [each for each in found if is_only or each.places or (each.path in claimed and not each.classes)]
+    own = [each for each in found if is_only or each.places or (each.path in claimed and not each.classes)]
+    # A trainer's stock descriptions fit a folder called `images`, or a list called `train.txt`, by chance.
+    is_own_here = not named and any(each.places and not each.is_stock for each in own)
+    return [each for each in own if not (is_own_here and each.is_stock)]
 
 
 def _expected_labels(

@@ -1,0 +1,75 @@
+"""Rules about the few files that are unlike those around them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from labelcheck import phrases
+from labelcheck.files.paths import folder_of, name_of
+from labelcheck.judge.registry import DatasetRule, Hit, whole_dataset
+from labelcheck.judge.subjects import Case
+from labelcheck.judge.survey import Survey
+from labelcheck.model.facts import label_encoding
+from labelcheck.model.samples import Sample
+
+_RARE = 0.1
+_CASE_FOLDERS = 8
+
+
+@whole_dataset.rule("stray-file", "warning", needs=["whole"])
+class StrayFile(DatasetRule):
+    """A `._x.png`, `.DS_Store` or `Thumbs.db` among the data. An empty folder, or a hidden or other file, is a note.
+
+    These are never samples, but `os.listdir` and `Path.glob` return them, and the loader fails or shifts its pairs.
+
+    Delete them, or make the loader choose files by their extension.
+    """
+
+    def finish(self) -> Iterator[Hit]:
+        dataset = self.survey.dataset
+        if not (dataset.strays or dataset.bystanders):
+            return
+        folders = Counter(folder_of(path) for sample in dataset.samples for path in sample.files)
+        for path in dataset.strays:
+            if folder_of(path) in folders:
+                yield Hit("left by macOS or Windows; a loader that lists this folder takes it for data", path)
+        # Where each sample has a folder of its own, a loader lists the folder above those.
+        parents = Counter(map(folder_of, folders))
+        listed = folders + Counter({folder: count for folder, count in parents.items() if count >= _CASE_FOLDERS})
+        others = defaultdict(list)
+        for path in () if dataset.shape_kind else dataset.bystanders:
+            if folder_of(path):  # A loader that takes samples from the top folder must be choosing already.
+                others[folder_of(path)].append(path)
+        odd = [path for folder, paths in others.items() if listed[folder] >= _CASE_FOLDERS for path in paths]
+        odd = [path for path in odd if len(others[folder_of(path)]) <= max(3, _RARE * listed[folder_of(path)])]
+        if odd:
+            names = phrases.listing(list(dict.fromkeys(map(name_of, odd))), 3)
+            message = f"a loader that lists the folders of samples also gets {names}"
+            yield Hit(message, odd[0], related=tuple(odd[1:]), severity="note")
+
+
+@whole_dataset.rule("odd-label", "warning", needs=["whole", "reading"])
+class OddLabel(DatasetRule):
+    """A label is unlike the others: it is stored in another way, or holds a value that hardly any other holds.
+
+    A loader that was written for the others may stop at this one, or read other values. Only a scan without
+    `--classes` says this, since it does not know your loader.
+
+    Save the label as the others are. To learn whether it breaks your training, pass your loader's settings.
+    """
+
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey)
+        self._labels: dict[str, list[tuple[str, Sample]]] = defaultdict(list)
+
+    def add(self, case: Case) -> None:
+        for label in case.labels if case.settings.is_guessed("reader") and len(case.labels) == 1 else ():
+            if label.has_values and label.facts.format != "JPEG":  # The others have a warning already.
+                self._labels[label_encoding("", label.facts).strip()].append((label.path, case.sample))
+
+    def finish(self) -> Iterator[Hit]:
+        total = sum(map(len, self._labels.values()))
+        usual = max(self._labels, key=lambda encoding: len(self._labels[encoding]), default="")
+        for encoding, labels in self._labels.items():
+            if len(labels) <= max(1, _RARE * total) and 3 * len(labels) <= len(self._labels[usual]):
+                message = f"stored as {encoding}, where {len(self._labels[usual]):,} of {total:,} labels are {usual}"
+                yield from (Hit(message, path, sample=sample) for path, sample in labels)
