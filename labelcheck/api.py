@@ -17,7 +17,6 @@ from labelcheck.passes import Progress, no_progress
 from labelcheck.pipeline import scan_target, settings_for, target_of
 from labelcheck.report.outputs import Outputs
 from labelcheck.report.public import Report
-from labelcheck.settings.options import READERS
 
 if TYPE_CHECKING:
     from labelcheck.report.label_view import LabelView
@@ -81,7 +80,7 @@ def view_label(
 ) -> "LabelView":
     """Reads one label with every reader, and draws it over `image`. The picture, if any, is saved to `output`."""
     from labelcheck.drawing.labels import Draw
-    from labelcheck.report.label_view import OWN_PICTURE, LabelView, with_legend
+    from labelcheck.report.label_view import CALLS, OWN_PICTURE, LabelView, with_legend
 
     if os.path.isdir(file) or is_url(file):
         raise LabelcheckError(f"{file} is not a local file; show takes one label")
@@ -98,8 +97,8 @@ def view_label(
         # The picture is to show what the file holds, and not a guess from this one file.
         settings = replace(settings, reader=settings.declared("reader"), colors=settings.declared("colors"))
         label = next((ref for sample in source.dataset.samples for ref in sample.labels if ref.path == name), Ref(name))
-        facts, *others = measurer.facts(target.store, [(label, view) for view in (settings.view, *READERS)])
-        view = LabelView(facts, dict(zip(READERS, others, strict=True)), Drawing(facts.problem), settings)
+        facts, *others = measurer.facts(target.store, [(label, view) for view in (settings.view, *CALLS)])
+        view = LabelView(facts, dict(zip(CALLS, others, strict=True)), Drawing(facts.problem), settings)
         if view.header:
             location, loader = target.store.resolve(label), settings.loader_for(name)
             photo = Ref(absolute(image)) if image else None

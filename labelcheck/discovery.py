@@ -21,11 +21,13 @@ from labelcheck.nnunet.description import take_class_names
 from labelcheck.phrases import listing
 from labelcheck.sampling import spread
 from labelcheck.shapes import find as shapes
+from labelcheck.shapes.yolo import semantic
 
 SOURCES: tuple[Callable[[Target, Measurer], Draft | None], ...] = (
     boxes3d.find,
     folder.find_named,
     nnunet.find,
+    semantic.find,
     shapes.find,
 )
 """Each answers None if the target is not of its kind. They are asked in this order."""

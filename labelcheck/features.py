@@ -16,6 +16,7 @@ load_in_order(
         "labelcheck.rules.names",
         "labelcheck.rules.targets",
         "labelcheck.shapes.frame_rules",
+        "labelcheck.shapes.tool_rules",
         "labelcheck.rules.copies",
         "labelcheck.deep.rules",
         "labelcheck.rules.readers",

@@ -15,7 +15,7 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
 def number(value: Number) -> str:
     """A value with the digits that tell it from its neighbours, also in float32."""
     if isinstance(value, int):
-        return str(value)
+        return str(value) if abs(value) < 1 << 64 else f"{value:.8g}"
     if value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     short = f"{value:.8g}"

@@ -6,10 +6,21 @@ from typing import Any
 
 from labelcheck import phrases
 from labelcheck.causes.registry import cause, declare_cause
-from labelcheck.causes.trials import Cure, Trial, inline_table
+from labelcheck.causes.trials import Cure, Trial
 from labelcheck.model.loader import VOID_MARKERS
-from labelcheck.settings.tables import LAST_IS_VOID, MAPS, RAW_IDS, VOC_NAMES, VOID, RawIds, Table, voc_color
+from labelcheck.settings.tables import (
+    LAST_IS_VOID,
+    MAPS,
+    RAW_IDS,
+    VOC_NAMES,
+    VOID,
+    RawIds,
+    Table,
+    inline_table,
+    voc_color,
+)
 
+MOST_IGNORED = 1 << 62
 _MOST_LEVELS = 32
 _LEAST_STEP = 5
 _MANY_OBJECTS = 8
@@ -20,6 +31,8 @@ _FEWEST_COUNTED, _MOST_NESTED = 12, 4
 def proposals(trial: Trial, classes: int) -> Iterator[Cure]:
     """In the order that settles a tie. A cause with evidence of its own rules out the guesses."""
     settings = trial.settings
+    if any(abs(value) > MOST_IGNORED for value in trial.invalid):
+        return
     if settings.map and (trial.is_mapped_twice or trial.is_common(trial.rules["class-out-of-range"])):
         yield from _mapped_twice(trial, classes)
     is_raw = not (settings.map or settings.reduce_zero_label or settings.colors)

@@ -67,7 +67,7 @@ def _palette_as_gray(trial: Trial) -> Iterator[Cure]:
     Read them with np.array(Image.open(path)), and scan with --reader pillow.
     """
     reader = trial.settings.reader
-    gives_colors = reader not in (None, "pillow", "to-tensor", "pillow-alpha")
+    gives_colors = reader not in (None, "pillow", "to-tensor", "pillow-alpha", "ultralytics")
     if trial.settings.has_ids and gives_colors and trial.is_common(trial.traits["palette"]):
         yield Cure(
             "palette-as-gray",

@@ -25,7 +25,7 @@ from labelcheck.rules.dataset import learns_nothing
 from labelcheck.rules.labels import is_photo
 from labelcheck.sampling import spread
 from labelcheck.settings import Settings
-from labelcheck.settings.tables import COLORS, RAW_IDS, VOID, Table
+from labelcheck.settings.tables import COLORS, RAW_IDS, VOID, Table, inline_table
 
 Rejudge = Callable[[Settings], Judge]
 """Measures the labels again, for settings with another reader."""
@@ -103,9 +103,9 @@ class Trials:
         self._is_mapped_twice = any(finding.rule == "mapped-twice" for finding in judge.findings)
 
     def color_tables(self) -> list[Table]:
-        """Those that a flag can name. A guess has tried them already."""
-        is_open = self.dataset.store.is_local and not self.settings.is_guessed("colors")
-        return [table for table in self.tables().values() if isinstance(table, Table)] if is_open else []
+        """A guess has tried them already."""
+        tables = () if self.settings.is_guessed("colors") else self.tables().values()
+        return [table for table in tables if isinstance(table, Table)]
 
     def judge_for(self, settings: Settings) -> Judge:
         """A survey of targets keeps too little to weigh ids, so those are judged again."""
@@ -279,10 +279,6 @@ class Cure:
     """It is a published table, which itself says what is void."""
     extends_map: bool = False
     """Its map holds that of an earlier cure."""
-
-
-def inline_table(ids: dict[int, int], key_format: str = "d") -> Table:
-    return Table(",".join(f"{key:{key_format}}={value}" for key, value in ids.items()), ids)
 
 
 def numbered_colors(colors: Sequence[int]) -> Table:

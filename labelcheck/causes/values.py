@@ -3,7 +3,7 @@
 from typing import Any
 
 from labelcheck.causes.census import is_tinted
-from labelcheck.causes.numbering import holds_raw_ids, is_soft
+from labelcheck.causes.numbering import MOST_IGNORED, holds_raw_ids, is_soft
 from labelcheck.causes.registry import of_values
 from labelcheck.causes.trials import Trial, numbered_colors
 from labelcheck.model.findings import Told
@@ -160,3 +160,15 @@ def several_meanings(trial: Trial) -> Told | None:
     is_sparse = not trial.settings.classes and any(x > (ids.top or 0) and x not in ids.voids for x in ids.regular)
     sets = trial.settings.task == "segmentation" and (trial.invalid or is_sparse) and trial.unlike_sets()
     return Told(f"these sets of labels differ: {sets}") if sets else None
+
+
+@of_values.cause("nodata-in-labels")
+def nodata_in_labels(trial: Trial) -> Told | None:
+    """The labels hold GDAL's marker of missing data for floats, which is too large for an ignore_index.
+
+    Replace it with 255 in the files, and ignore that.
+    """
+    is_seen = any(abs(value) > MOST_IGNORED for value in trial.ids.extents)
+    flags = () if trial.settings.ignored else ("--ignore", str(VOID))
+    message = "the labels hold a nodata value that no loss can be told to ignore"
+    return Told(message, fix_flags=(*flags, "--invalid-to-ignore")) if is_seen else None

@@ -15,7 +15,8 @@ from labelcheck.features import CAUSES, RULES
 UNKNOWN = "I do not know this one: it is no error that labelcheck knows, and the data may not be its cause."
 
 _WIDTH = 100
-_NAMED_ID = re.compile(r"(?:Target|label value of) (-?\d{1,9})\b")
+_OWN_FINDING = re.compile(r'(?:^\s*(?:error|warning|note) {1,2}|"rule": "|title=)([a-z]+(?:-[a-z]+)*)\b', re.MULTILINE)
+_NAMED_ID = re.compile(r"(?:Target|label value of|the target holds) (-?\d{1,9})\b")
 _ID_HINTS = {
     255: "255 is either the void value, which needs ignore_index=255, or the foreground of a 0/255 mask.",
     -1: "-1 is a void value, or an id 0 from which the loader has subtracted one.",
@@ -32,6 +33,8 @@ def explain(text: str) -> str:
     if name in RULES or name in CAUSES:
         pages = [rule_page(RULES[name])] if name in RULES else []
         return "\n\n".join(pages + ([cause_page(CAUSES[name])] if name in CAUSES else []))
+    if named := [rule for rule in dict.fromkeys(_OWN_FINDING.findall(_readable(text))) if rule in RULES]:
+        return "\n\n".join(rule_page(RULES[rule]) for rule in named)
     if found := symptoms_in(text):
         answers = ["\n".join(_lines(symptom, text)) for symptom in found]
         if found[0].kind == "sign" and ends_in_unknown_error(text):

@@ -4,6 +4,7 @@ Inside labelcheck, paths and globs have forward slashes, on Windows too. `os.pat
 """
 
 import os
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PurePosixPath, PureWindowsPath
@@ -79,7 +80,7 @@ def from_here(root: str, path: str = "") -> str:
 
 def tails_of(stored: str) -> list[str]:
     """The ends of a path from any machine, the longest first: `a/b`, then `b`. The first that exists here counts."""
-    parts = [part for part in stored.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+    parts = [part for part in posixpath.normpath(stored.replace("\\", "/")).split("/") if part not in ("", ".", "..")]
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 

@@ -7,13 +7,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from labelcheck.errors import BadInput, LabelcheckError, MachineFault, failure, install_hint
+from labelcheck.errors import BadInput, LabelcheckError, MachineFault, OverLimit, failure, install_hint
 from labelcheck.files import textfile
 from labelcheck.files.address import Ref
 from labelcheck.files.paths import is_url, slashed, split_url
 
 _TRIES = 4
 _MOST_FOR_A_HEAD = 1 << 24
+
+
+class Archived(OverLimit):
+    """The object is sound, for all we know, but cannot be read now."""
 
 
 class Store:
@@ -124,9 +128,11 @@ def download(url: str) -> bytes:
             return bytes(system.cat_file(path))  # `cat` would take brackets in a name for a glob.
         except (FileNotFoundError, ImportError):
             raise
-        except PermissionError as error:
-            raise MachineFault(f"the store refused access ({error}); check the credentials") from None
         except Exception as error:
+            if getattr(error.__cause__, "response", {}).get("Error", {}).get("Code") == "InvalidObjectState":
+                raise Archived("objects that are archived, as in Glacier. Restore them to check them") from None
+            if isinstance(error, PermissionError):
+                raise MachineFault(f"the store refused access ({error}); check the credentials") from None
             cause = str(error) or type(error).__name__
     raise MachineFault(f"the download failed {_TRIES} times: {cause}")
 
@@ -146,6 +152,8 @@ def _explained(url: str) -> Iterator[None]:
     except ImportError as error:
         is_s3 = split_url(url)[0] in ("s3", "s3a")
         raise MachineFault(f"cannot open {url}: {install_hint('s3fs', 's3') if is_s3 else error}") from None
+    except Archived:
+        raise
     except FileNotFoundError as error:
         raise BadInput(f"cannot open {url}: {error}") from None
     except Exception as error:

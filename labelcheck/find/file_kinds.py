@@ -35,7 +35,7 @@ TABLE = (
         "record file", _EXPORT, "parquet arrow feather tfrecord tfrecords tfrec record rec mdb lmdb beton petastorm"
     ),
     DataKind("video", "Extract the frames to check them", "mp4 avi mov mkv webm mpg mpeg m4v wmv"),
-    DataKind("raster file", _CONVERT, "dicom ima mgz mgh mnc img raw zraw vtk ndpi mrxs czi nd2 lif dng nc flo"),
+    DataKind("raster file", _CONVERT, "dicom ima mgz mgh mnc img raw zraw vtk ndpi mrxs czi nd2 lif nc flo"),
     DataKind("point cloud", "labelcheck does not read points", "pcd ply las laz"),
     DataKind("pickle", "To check an info pickle, scan it by its name", "pkl pickle"),
     ANNOTATIONS,

@@ -7,6 +7,7 @@ from labelcheck.files.paths import folder_of
 from labelcheck.find.class_files import read_class_files
 from labelcheck.find.contract import hold_to_pins
 from labelcheck.find.draft import Draft, NothingToCheck
+from labelcheck.find.dvc import account_for_dvc
 from labelcheck.find.layout import pairings
 from labelcheck.find.listing import files_of
 from labelcheck.find.lone_files import settle_lone_files
@@ -47,6 +48,7 @@ def finish(draft: Draft, target: Target, measurer: Measurer) -> FileSource:
         dataset.texts = target.included(path for path in listing.texts if path.count("/") <= 2)[:200]
         dataset.faults += [(path, fault) for path, fault in listing.closed_folders if not target.is_excluded(path)]
         read_class_files(draft, target)
+        account_for_dvc(draft, target)
         account_for_other_files(draft, target)
         others = sorted([*listing.skipped, *listing.empty_folders, *dataset.files_that_are("no data")])
         dataset.bystanders = target.included(others)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from labelcheck.errors import failure, machine_cause
-from labelcheck.files.paths import joined, slashed
+from labelcheck.files.paths import folder_of, joined, slashed
 from labelcheck.formats import FORMATS, PICKLES, TEXTS, UNREAD, split_extension
 from labelcheck.model.shapes import Fault
 from labelcheck.settings.config import CONFIG_NAME
@@ -64,12 +64,14 @@ def _is_data(folder_name: str) -> bool:
 
 def listing_of(paths: Iterable[str]) -> Listing:
     """From names that git or an object store has listed."""
-    listing = Listing()
+    listing, paths = Listing(), list(paths)
+    marks = tuple(f"/{name}" for name in _MARKS_NOT_DATA)
+    aside = tuple(folder_of(path) + "/" for path in paths if path.endswith(marks))
     verdicts: dict[str, bool] = {}
     for path in paths:
         folder, slash, name = path.rpartition("/")
         if folder not in verdicts:
-            verdicts[folder] = all(map(_is_data, folder.split("/")))
+            verdicts[folder] = all(map(_is_data, folder.split("/"))) and not f"{folder}/".startswith(aside)
         if verdicts[folder]:
             listing.add(folder + slash, name)
     return listing.sort()

@@ -1,13 +1,14 @@
 """From the paths on a command line to one root, and the places below it to list."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from glob import escape, glob
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files import globs
-from labelcheck.files.paths import PathLike, absolute, common_folder, is_inside, is_url, joined
+from labelcheck.files.paths import PathLike, absolute, common_folder, folder_of, is_inside, is_url, joined, split_url
 from labelcheck.formats import PICKLES, is_picture, split_extension
 from labelcheck.settings import Settings
 
@@ -26,13 +27,16 @@ class Scope:
 
 
 def scope_of(paths: Sequence[PathLike]) -> Scope:
-    names = [name for path in paths for name in _expanded(os.fspath(path))]
+    names = [name for path in paths for name in _expanded(_local_if_so(os.fspath(path)))]
     if not names or not all(names):
         raise LabelcheckError("no path given")
     if any(is_url(name) for name in names):
         if len(names) > 1:
             raise LabelcheckError("a URL must be the only path")
-        return Scope(names[0].rstrip("/"))
+        protocol, path = split_url(names[0])
+        url = f"{protocol}://{re.sub('//+', '/', path).rstrip('/')}"
+        is_file = split_extension(url)[1] in _DESCRIPTIONS and "/" in path.strip("/")
+        return Scope(folder_of(url), descriptions=(url,)) if is_file else Scope(url)
     for name in names:
         if not os.path.exists(name) and not (os.path.lexists(name) and is_picture(name)):
             raise LabelcheckError(f"no such file or folder: {name}")
@@ -48,6 +52,14 @@ def scope_of(paths: Sequence[PathLike]) -> Scope:
         raise LabelcheckError(f"{names[0]} is not a label file or a folder; a list of samples goes after --split-file")
     root = common_folder([os.path.dirname(path) if path in files else path for path in located])
     return Scope(root, _starts(root, located), files_only=len(files) == len(located))
+
+
+def _local_if_so(name: str) -> str:
+    if not name.startswith("file://"):
+        return name
+    from urllib.request import url2pathname
+
+    return url2pathname(name.removeprefix("file://").removeprefix("localhost"))
 
 
 def _expanded(name: str) -> list[str]:

@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from glob import escape
 from itertools import filterfalse
-from pathlib import Path
 from typing import Any
 
 from labelcheck.errors import BadInput, LabelcheckError
 from labelcheck.files.new_folder import refuse_unfinished
 from labelcheck.files.originals import Originals
-from labelcheck.files.paths import PathLike, folder_of, relative
-from labelcheck.files.stores import RemoteStore, Store, open_store
+from labelcheck.files.paths import PathLike, folder_of, from_here, is_url, slashed
+from labelcheck.files.stores import RemoteStore, Store
 from labelcheck.find.layout import pattern_of
 from labelcheck.find.listing import Listing, files_of, listing_of, walk
 from labelcheck.find.scope import Scope, scope_of, widened
@@ -81,31 +80,31 @@ def _locate(
 ) -> Target:
     scope = scope_of(paths)
     refuse_unfinished(scope.root, scope.starts)  # Its config may be half written.
-    scope, settings = widened(scope, resolve(flags, scope.root, config, rules))
-    store = open_store(scope.root)
-    if isinstance(store, RemoteStore):
-        return Target(scope, store, listing_of(store.paths), settings)
+    remote = RemoteStore(scope.root) if is_url(scope.root) else None
+    config_there = remote.locate(CONFIG_NAME) if remote and CONFIG_NAME in remote.paths else None
+    scope, settings = widened(scope, resolve(flags, scope.root, config or config_there, rules))
+    store = remote or Store(scope.root)
     if scope.annotation_file:
         return Target(scope, store, Listing(), settings)
     is_excluded = settings.exclusion(scope.root)
-    listing = walk(scope.root, scope.starts, is_excluded)
+    listing = listing_of(remote.paths) if remote else walk(scope.root, scope.starts, is_excluded)
     below = [folder_of(path) for path in listing.configs if "/" in path and not is_excluded(path)]
     if config or not below or scope.descriptions:
         return Target(scope, store, listing, settings)
     if len(below) > 1 or len(scope.starts) > 1:
-        folders = "\n".join(f"  {relative(store.locate(folder))}" for folder in below)
+        folders = "\n".join(f"  {from_here(store.root, folder)}" for folder in below)
         raise LabelcheckError(
             f"each labelcheck.toml marks a dataset of its own, so scan these by themselves:\n{folders}"
         )
     inside = sum(path.startswith(below[0] + "/") for path in listing.pictures)
     outside = [path for path in listing.pictures if not path.startswith(below[0] + "/") and not is_excluded(path)]
     # A repaired copy would pass in the name of its original, which training may still read.
-    hides_original = len(outside) >= inside and marks_a_copy(Path(store.locate(below[0]), CONFIG_NAME))
-    if hides_original or (settings.config_file and Path(settings.config_file).parent == Path(scope.root)):
+    hides_original = len(outside) >= inside and marks_a_copy(store.locate(f"{below[0]}/{CONFIG_NAME}"))
+    if hides_original or folder_of(slashed(settings.config_file or "")) == scope.root:
         own = replace(settings, exclude=(*settings.exclude, escape(store.locate(below[0]))))
         note = Unchecked("nested-dataset", f"{below[0]} has its own labelcheck.toml; scan it by itself")
         return Target(scope, store, listing, own, [note])
-    log.warning("scanning %s, which its labelcheck.toml marks as the dataset", relative(store.locate(below[0])))
+    log.warning("scanning %s, which its labelcheck.toml marks as the dataset", from_here(store.root, below[0]))
     target = locate([store.locate(below[0])], flags, rules=rules)
     if outside:
         message = f"{plural(len(outside), 'picture')} outside that dataset ({pattern_of(outside)})"

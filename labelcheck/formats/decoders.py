@@ -12,7 +12,7 @@ from PIL import Image, PngImagePlugin
 
 from labelcheck.formats.raster import Array
 
-GRAY, UNCHANGED = 0, -1
+GRAY, ANY_DEPTH, UNCHANGED = 0, 2, -1
 PILLOW_MAX_PIXELS = 2 * (Image.MAX_IMAGE_PIXELS or 0)
 _ORIENTATION = 0x0112
 _PILLOW_NAMES = {"PNM": "PPM", "WebP": "WEBP"}

@@ -20,7 +20,7 @@ from labelcheck.formats.arrays import Planes, array_raster
 from labelcheck.formats.libraries import library_for
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.raster import Array, OpenFile, Raster, in_strips
-from labelcheck.formats.refusals import Refusal, corrupt, describe
+from labelcheck.formats.refusals import Refusal, corrupt, describe, refuse_pointer
 from labelcheck.formats.table import FORMATS
 from labelcheck.model.facts import MOST_CHANNELS, Geometry
 
@@ -36,6 +36,8 @@ def read(opened: OpenFile) -> Raster:
     header = itk_headers.read(opened)
     with ExitStack() as stack:
         data = stack.enter_context(_open_data(opened, header.data_file)) if header.data_file else opened.file
+        data.seek(0)
+        refuse_pointer(data.read(128))
         reader = sitk.ImageFileReader()
         reader.SetImageIO(_READERS[opened.format])
         reader.SetFileName(stack.enter_context(_on_disk(opened, header.data_file, data)))

@@ -52,6 +52,8 @@ def _nrrd(head: bytes) -> tuple[bytes | None, int, bool]:
     names = re.findall(rb"(?i)[\r\n]\s*data\s*file\s*:(?!=)[ \t]*([^\r\n]*)", head)
     if len(names) > 1:
         raise corrupt("the NRRD header names its data file twice")
+    if re.search(rb"(?im)^encoding: *bz", head):
+        raise Refusal(UNSUPPORTED, "NRRD files with bzip2 data, which SimpleITK does not read")
     is_deflated = re.search(rb"(?im)^encoding: *gz", head) and not re.search(rb"(?im)^line ?skip: *[1-9]", head)
     return names[0] if names else None, len(head), bool(is_deflated)
 

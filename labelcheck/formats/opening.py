@@ -14,6 +14,7 @@ from labelcheck.errors import MachineFault
 from labelcheck.files import stores
 from labelcheck.files.paths import is_url
 from labelcheck.formats.refusals import Refusal
+from labelcheck.model.facts import UNSUPPORTED
 
 _READ_AHEAD = 8
 _downloads: dict[str, Callable[[], bytes]] = {}
@@ -22,7 +23,10 @@ _downloads: dict[str, Callable[[], bytes]] = {}
 def open_file(path: str) -> BinaryIO:
     if is_url(path):
         download = _downloads.pop(path, None)
-        return io.BytesIO(download() if download else stores.download(path))
+        try:
+            return io.BytesIO(download() if download else stores.download(path))
+        except stores.Archived as error:
+            raise Refusal(UNSUPPORTED, str(error), lasting=False) from None
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):  # Opening a FIFO would hang.
             raise Refusal("unreadable-file", "not a regular file", lasting=False)

@@ -18,6 +18,7 @@ from labelcheck.model.facts import UNSUPPORTED, Facts, View, library_of
 _DEPTHS = {"1": 1, "I;16": 16, "I;16B": 16, "I;16L": 16, "I": 32, "F": 32}
 _OPENCV_MAX_SIDE, _OPENCV_MAX_PIXELS = 1_000_000, 1 << 30
 _TENSOR_TYPES = {"I": np.int32, "I;16" if sys.byteorder == "little" else "I;16B": np.int16, "F": np.float32}
+_OPENCV_FLAGS: dict[View, int] = {"opencv-gray": decoders.GRAY, "ultralytics": decoders.ANY_DEPTH}
 _COMPLAINT = re.compile(r"libpng error: .*|(?<=TIFF_Error ).*")
 
 
@@ -57,6 +58,11 @@ def open_picture(data: bytes, format: str, view: View, budget: Budget, intact: F
         return _through_opencv(data, facts, view)
     if view == "pillow-alpha":
         return _through_alpha(image, facts)
+    if view == "ultralytics":
+        if image.mode not in ("P", "1"):
+            return _through_opencv(data, facts, view)
+        palette = image.getpalette() or []
+        return _through_pillow(image, facts, gray=bool(palette) and palette[::3] == palette[1::3] == palette[2::3])
     raster = _through_pillow(image, facts, gray=view == "pillow-gray" or (view == "target" and facts.depth <= 8))
     return _as_tensor(raster, image.mode) if view == "to-tensor" else raster
 
@@ -149,7 +155,7 @@ def _as_tensor(raster: Raster, mode: str) -> Raster:
 
 
 def _through_opencv(data: bytes, facts: Facts, view: View) -> Raster:
-    pixels = decoders.opencv_read(data, decoders.GRAY if view == "opencv-gray" else decoders.UNCHANGED)[0]
+    pixels = decoders.opencv_read(data, _OPENCV_FLAGS.get(view, decoders.UNCHANGED))[0]
     if pixels is None:
         raise Refusal("unreadable-file", f"cv2.imread gives None for this valid {facts.format} file ({facts.mode})")
     channels = pixels.shape[2] if pixels.ndim == 3 else 1

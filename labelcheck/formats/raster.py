@@ -41,6 +41,9 @@ class Raster:
     encode: Callable[[Array], bytes] | None = None
     """Makes a file with this header and other pixels. `fix` uses it where the header must be kept."""
 
+    nodata: float | None = None
+    """The header's marker of missing data."""
+
     def whole(self) -> Array:
         return np.concatenate(list(self.strips()))
 

@@ -8,7 +8,7 @@ from labelcheck.files.paths import name_of
 class Format(NamedTuple):
     name: str
     extensions: str
-    """With spaces between them. A format without any is only met under another format's name."""
+    """With spaces between them."""
     signature: bytes
     """A regular expression for the first bytes of a file."""
     module: str = "picture"
@@ -55,9 +55,9 @@ TABLE = (
     ),
     Format("MATLAB", "mat", rb"MATLAB \d", "matlab", is_array=True, may_lack_signature=True, library="scipy"),
     Format("WebP", "webp", rb"RIFF....WEBP"),
-    Format("JPEG", "jpg jpeg jpe jfif", rb"\xff\xd8\xff"),
-    Format("AVIF", "", rb"....ftypavi[fs]"),
-    Format("JPEG2000", "", rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51"),
+    Format("JPEG", "jpg jpeg jpe jfif mpo", rb"\xff\xd8\xff"),
+    Format("AVIF", "avif", rb"....ftypavi[fs]"),
+    Format("JPEG2000", "jp2", rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51"),
 )
 """In the order in which they are preferred for labels."""
 
@@ -65,7 +65,7 @@ BY_NAME = {format.name: format for format in TABLE}
 FORMATS = {extension: format.name for format in TABLE for extension in format.extensions.split()}
 """The name of the format for each extension, in the table's order."""
 
-UNREAD = frozenset(["avif", "dcm", "exr", "hdr", "heic", "jp2", "jxl", "pfm", "svs", "tga"]).difference(FORMATS)
+UNREAD = frozenset(["dcm", "dng", "exr", "hdr", "heic", "heif", "jxl", "pfm", "svs", "tga"]).difference(FORMATS)
 """Pictures and volumes that are paired, and counted as unchecked."""
 
 _CONTAINERS = tuple(f".{extension}" for extension, name in FORMATS.items() if BY_NAME[name].is_container)

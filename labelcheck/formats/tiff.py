@@ -4,14 +4,16 @@ import io
 import logging
 import math
 import re
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 
 import msgspec
 import tifffile
 
 from labelcheck.errors import install_hint
-from labelcheck.formats import decoders, tiff_kinds
+from labelcheck.formats import decoders, geotiff, tiff_kinds
 from labelcheck.formats.arrays import Planes, array_raster, squeezed
 from labelcheck.formats.picture import open_picture
 from labelcheck.formats.png import Damage, Inflater
@@ -44,7 +46,18 @@ def read(opened: OpenFile) -> Raster:
     is_stack = math.prod(series.shape) > math.prod(page.shape) or page.imagedepth > 1
     raster = _read(data, series, view, budget, is_stack=is_stack)
     ambiguity = tiff_kinds.ambiguity(page, is_stack=is_stack) or raster.facts.ambiguity
-    return replace(raster, facts=msgspec.structs.replace(raster.facts, ambiguity=ambiguity))
+    facts = msgspec.structs.replace(
+        raster.facts,
+        ambiguity=ambiguity,
+        footprint=geotiff.footprint_of(page),
+        tiff_orientation=tiff_kinds.orientation_of(page),
+    )
+    if view == "image" and (marker := geotiff.marker_of(page)):
+        with suppress(Refusal):  # Of a photo, Pillow gives no pixels.
+            stored = raster if facts.read_by == "tifffile" else _through_tifffile(series)
+            raster = replace(stored, facts=facts, nodata=marker)
+    tags = geotiff.placing_tags(page)
+    return replace(raster, facts=facts, encode=partial(geotiff.encode, tags=tags) if tags else None)
 
 
 def _read(data: bytes, series: tifffile.TiffPageSeries, view: View, budget: Budget, *, is_stack: bool) -> Raster:

@@ -60,6 +60,10 @@ def _sound_twin(page: tifffile.TiffPage) -> bytes:
     return buffer.getvalue()
 
 
+def orientation_of(page: tifffile.TiffPage) -> int:
+    return int(value) if (value := page.tags.valueof(_ORIENTATION)) in range(2, 9) else 1
+
+
 def ambiguity(page: tifffile.TiffPage, *, is_stack: bool) -> str:
     """Why tifffile, and so scikit-image, gives another label than Pillow does."""
     reasons = {
@@ -67,7 +71,7 @@ def ambiguity(page: tifffile.TiffPage, *, is_stack: bool) -> str:
         "white as zero: Pillow inverts the values, and tifffile does not": (
             page.photometric == PHOTOMETRIC.MINISWHITE and page.bitspersample <= 8
         ),
-        "an orientation tag: Pillow applies it, and tifffile does not": page.tags.valueof(_ORIENTATION) in range(2, 9),
+        "an orientation tag: Pillow applies it, and tifffile does not": orientation_of(page) != 1,
         "2 or 4 bits: Pillow stretches the values up to 255, and tifffile does not": (
             page.photometric != PHOTOMETRIC.PALETTE and page.bitspersample in (2, 4)
         ),

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -73,7 +75,7 @@ def changes_of(
     # pre-commit puts the staged content in the work tree. Run by hand, the two may differ.
     if changed and "PRE_COMMIT" not in os.environ and (edited := repository.edited_since_staging(changed)):
         logging.getLogger("labelcheck").warning("checked as on disk, not as staged: %s", phrases.listing(edited, 3))
-    changed = list(files) or changed
+    changed = list(files) or (_not_excluded(changed, top) if "PRE_COMMIT" in os.environ else changed)
     marked = [path for path in repository.non_pictures if path.endswith(CONFIG_NAMES)]
     roots = {folder_of(path) for path in marked if config_in((top / path).parent)}
     for path in marked if not config else ():
@@ -104,6 +106,22 @@ def changes_of(
     for change in changes.values():
         change.touched, change.deleted = set(change.own([*change.touched])), set(change.own([*change.deleted]))
     return sorted(changes.values(), key=lambda change: change.folder)
+
+
+def _not_excluded(paths: list[str], top: Path) -> list[str]:
+    """pre-commit names no file if it excludes them all, and also under `pass_filenames: false`."""
+    import yaml
+
+    with suppress(OSError, yaml.YAMLError, LookupError, TypeError, AttributeError, re.error):
+        config = yaml.safe_load((top / ".pre-commit-config.yaml").read_bytes())
+        hooks = (hook for repository in config["repos"] for hook in repository["hooks"])
+        ours = [hook for hook in hooks if "labelcheck" in f"{hook['id']} {hook.get('entry')}"]
+
+        def is_taken(path: str, table: dict[str, str]) -> bool:
+            return bool(re.search(table.get("files", ""), path)) and not re.search(table.get("exclude", "^$"), path)
+
+        return [x for x in paths if not ours or (is_taken(x, config) and any(is_taken(x, hook) for hook in ours))]
+    return paths
 
 
 def require_task(task: str | None) -> None:

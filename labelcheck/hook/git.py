@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from labelcheck.errors import LabelcheckError
@@ -61,13 +62,30 @@ class Repository:
     def changes(self) -> tuple[list[str], list[str]]:
         """The changed and the deleted files: staged, or between the refs of `pre-commit run --from-ref`."""
         start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
-        scope = ["--end-of-options", f"{start}...{end}"] if start and end else ["--cached"]
-        fields = self._paths("diff", "-z", "--name-status", "--no-renames", "--no-relative", "--no-ext-diff", *scope)
+        compare = "diff", "-z", "--name-status", "--no-renames", "--no-relative", "--no-ext-diff"
+        try:
+            fields = self._paths(
+                *compare, *(["--end-of-options", f"{start}...{end}"] if start and end else ["--cached"])
+            )
+        except LabelcheckError:
+            if not (start and end):
+                raise
+            fields = self._paths(*compare, "--end-of-options", f"{start}..{end}")  # A shallow clone has no merge base.
         entries = list(zip(fields[::2], fields[1::2], strict=True))
         return [path for status, path in entries if status != "D"], [path for status, path in entries if status == "D"]
 
     def edited_since_staging(self, paths: Sequence[str]) -> list[str]:
         return self._paths("--literal-pathspecs", "diff", "-z", "--name-only", "--no-relative", "--", *paths[:500])
+
+    def spoilt_as_text(self, paths: Sequence[str]) -> list[str]:
+        """Those of these binary files whose line ends git changes, because an attribute says that they are text."""
+        fields = self._ask("check-attr", "-z", "--stdin", "text", "eol", feed=paths).split("\0") if paths else []
+        spoilt = []
+        for path, text, eol in zip(fields[::6], fields[2::6], fields[5::6], strict=False):
+            if text == "set" or (text == "unspecified" and eol in ("lf", "crlf")):
+                with suppress(OSError), open(os.path.join(self._home, path), "rb") as file:
+                    spoilt += [path] * ((b"\n" if eol == "crlf" else b"\r\n") in file.read())
+        return spoilt
 
     def relative(self, argument: str) -> str:
         """A path from the command line. The file itself may be a link, which is not followed."""

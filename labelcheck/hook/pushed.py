@@ -1,14 +1,17 @@
 """Check the commit that is pushed, which need not be the one that is checked out."""
 
 import os
+import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from tempfile import TemporaryDirectory
+from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
 
 from labelcheck.formats import TEXTS, is_picture, split_extension
 from labelcheck.hook.git import Repository
 
+_PREFIX, _LOCK = "labelcheck-push-", "in-use.lock"
 # A name without an extension may be a link to a folder.
 _OTHER_INPUTS = TEXTS | {
     "",
@@ -76,6 +79,19 @@ def _is_input(path: str) -> bool:
 
 
 @contextmanager
+def _scratch_folder() -> Iterator[str]:
+    """A hook that is killed cannot remove its folder. So the next one removes those whose lock is free."""
+    from filelock import FileLock, Timeout
+
+    for lock in Path(gettempdir()).glob(f"{_PREFIX}*/{_LOCK}"):
+        with suppress(OSError, Timeout), FileLock(lock, timeout=0):
+            if (lock.parent / "tree").exists():  # Or its owner has yet to take the lock.
+                shutil.rmtree(lock.parent)
+    with TemporaryDirectory(prefix=_PREFIX) as folder, FileLock(os.path.join(folder, _LOCK)):
+        yield folder
+
+
+@contextmanager
 def under_review(arguments: Sequence[str]) -> Iterator[tuple[Repository, list[str]]]:
     """The repository as the commit or the push has it, and the named files as paths in it."""
     commit = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
@@ -85,7 +101,7 @@ def under_review(arguments: Sequence[str]) -> Iterator[tuple[Repository, list[st
     if not (snapshot and any(map(_is_input, snapshot.differing))):
         yield repository, files
         return
-    with TemporaryDirectory(prefix="labelcheck-") as folder:
+    with _scratch_folder() as folder:
         snapshot.lay_out(os.path.realpath(folder))
         start = os.getcwd()
         os.chdir(snapshot.top)  # So that reports show the repository's own paths.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from labelcheck.features import RULES
+from labelcheck.files.address import Ref
 from labelcheck.files.stores import Store
 from labelcheck.find.source import FileSource
 from labelcheck.formats import is_picture
@@ -22,6 +23,9 @@ from labelcheck.report.public import Report
 from labelcheck.settings import Settings
 from labelcheck.settings.layers import resolve
 
+_STORED_AS_TEXT = Facts(
+    Problem("corrupt-file", "git changes its line ends, so every clone is corrupt. Mark it `binary` in .gitattributes")
+)
 _ABSENT = Facts(Problem(UNSUPPORTED, "not on this machine", cause="not-on-this-machine"))
 
 
@@ -67,5 +71,8 @@ def _review(change: Change, settings: Settings, notes: list[Unchecked], progress
         if not (dataset.samples or dataset.faults):
             return Review(Report(dataset, settings, [], [], unchecked=dataset.unchecked), limits)
         unseen = (ref for sample in dataset.samples for ref in sample.images + sample.labels if ref.path in absent)
-        source = replace(source, known={**source.known, **dict.fromkeys(unseen, _ABSENT)})
+        pictures = [change.folder + path for sample in dataset.samples for path in sample.files if is_picture(path)]
+        spoilt = (Ref(path.removeprefix(change.folder)) for path in change.repository.spoilt_as_text(pictures))
+        known = dict.fromkeys(spoilt, _STORED_AS_TEXT) | dict.fromkeys(unseen, _ABSENT)
+        source = replace(source, known={**source.known, **known})
         return Review(check(source, settings_for(source, settings), progress), limits)

@@ -27,10 +27,10 @@ def spot(facts: Facts, offenders: Sequence[int], name: Callable[[int], str], wha
         key = sys.intern(name(index))
         values[key] = values.get(key, 0) + pixels[index]
 
-    share = total / math.prod(facts.shape)
-    extent = phrases.plural(total, "voxel" if len(facts.shape) > 2 else "pixel") + (
-        f" ({share:.0%})" if share > 0.01 else ""
-    )
+    bands = 1 if facts.colored else facts.channels
+    share = total / math.prod(facts.shape) / bands
+    unit = "value" if bands > 1 else "voxel" if len(facts.shape) > 2 else "pixel"
+    extent = phrases.plural(total, unit) + (f" ({share:.0%})" if share > 0.01 else "")
     where = " ".join([f"{axis}={at}" for axis, at in first.items()])
     message = f"{what} on {'at least ' * facts.counts.truncated}{extent}, first at {where}"
     return Hit(f"{message}; {remark}" if remark else message, values=values, first=first)

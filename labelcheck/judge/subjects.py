@@ -46,7 +46,15 @@ class Readings:
 
     def of(self, facts: Facts) -> Reading:
         assert facts.counts
-        key = facts.counts.packed, facts.counts.code, facts.palette, facts.colored, facts.format, facts.divisor
+        key = (
+            facts.counts.packed,
+            facts.counts.code,
+            facts.palette,
+            facts.colored,
+            facts.format,
+            facts.divisor,
+            facts.is_scaled,
+        )
         if key not in self._recent:
             if len(self._recent) > _RECENT_LABELS:
                 self._recent.clear()

@@ -1,6 +1,7 @@
 """Measure one file, wherever that runs."""
 
 import dataclasses
+import io
 import os
 import zlib
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from labelcheck.formats.containers import may_be_picture
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.raster import Array, OpenFile, Raster
 from labelcheck.formats.reading import identify, open_raster
-from labelcheck.formats.refusals import Budget, Refusal
+from labelcheck.formats.refusals import HEAVY_PIXELS, Budget, Refusal
 from labelcheck.formats.table import BY_NAME, companions_of
 from labelcheck.measure.raster_facts import summarise
 from labelcheck.measure.shortcuts import SHORTCUTS
@@ -33,6 +34,11 @@ def measure(ref: Ref, view: View, budget: Budget, *, sketch: bool = False) -> Fa
         kept: list[Array] = []
         facts = _plain_facts(opened, kept)
         return replace(facts, sketch=sketch_file(opened, facts, kept))
+
+
+def measure_photo(data: bytes) -> Facts:
+    """One that is stored inside another file."""
+    return _plain_facts(identify(io.BytesIO(data), Ref(""), "image", Budget(HEAVY_PIXELS * 4)), None)
 
 
 def _plain_facts(opened: OpenFile, kept: list[Array] | None) -> Facts:

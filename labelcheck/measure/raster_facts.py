@@ -13,6 +13,9 @@ from labelcheck.measure.alpha import alpha_in
 from labelcheck.measure.counting import Counter, pack_colors
 from labelcheck.model.facts import Counts, Facts, Flatness, Look, View
 
+_ABSURD = 1e30
+"""Only a marker of missing data is so far from 0."""
+
 
 def summarise(raster: Raster, view: View) -> Facts:
     facts = raster.facts
@@ -54,17 +57,17 @@ def colors_of(counts: Counts, palette: bytes) -> bytes:
 
 
 def _non_finite(raster: Raster) -> Counts | None:
-    """Reads every strip, which is also what proves a streamed file intact. Finite values are counted as 0."""
+    """Reads every strip, which is also what proves a streamed file intact. Usual values are counted as 0."""
     counter, found = Counter(), False
     for strip in raster.strips():
-        if strip.dtype.kind == "f":
+        if strip.dtype.kind == "f" or raster.nodata:
             real = countable(strip)
-            is_finite = np.isfinite(real)
-            if is_finite.all():
+            if not raster.nodata and real.min() > -_ABSURD and real.max() < _ABSURD:
                 counter.add_runs(np.zeros(1, real.dtype), np.zeros(1, np.intp), real.size)
-            else:
-                counter.add(np.where(is_finite, 0, real))
-                found = True
+                continue
+            is_odd = ~((real > -_ABSURD) & (real < _ABSURD)) | (real == (raster.nodata or np.nan))
+            counter.add(np.where(is_odd, real, 0).astype(real.dtype, copy=False))
+            found |= bool(is_odd.any())
     return counter.counts(lambda offsets: _pixel_offsets(raster, offsets)) if found else None
 
 

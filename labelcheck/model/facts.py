@@ -15,7 +15,7 @@ from labelcheck.model.shapes import Fault, Shapes
 from labelcheck.model.sketches import Sketch
 
 Number = int | float
-Reader = Literal["pillow", "pillow-gray", "opencv-gray", "opencv-unchanged", "to-tensor", "pillow-alpha"]
+Reader = Literal["pillow", "pillow-gray", "opencv-gray", "opencv-unchanged", "to-tensor", "pillow-alpha", "ultralytics"]
 
 
 class OwnReader(Struct, frozen=True):
@@ -53,7 +53,7 @@ _UNSIGNED: dict[int, Literal["B", "H", "I", "Q"]] = {1: "B", 2: "H", 4: "I", 8: 
 
 def library_of(view: View) -> str | None:
     """The library that a named reader calls. None for the other views, which may use whatever reads the file."""
-    return "pillow" if view == "to-tensor" else str(view).partition("-")[0] if view in get_args(Reader) else None
+    return None if view not in get_args(Reader) else "opencv" if str(view).startswith("opencv") else "pillow"
 
 
 class Flatness(IntEnum):
@@ -167,6 +167,17 @@ class Geometry(Struct, frozen=True, array_like=True, gc=False):
         return tuple(math.hypot(*axis) for axis in self.axes)
 
 
+class Footprint(Struct, frozen=True, array_like=True, gc=False):
+    """Where a map lies on the earth."""
+
+    corners: tuple[float, ...]
+    """The x and y of its first corner, and then of its last."""
+    pixel: float
+    """The longer side of one."""
+    system: int = 0
+    """The EPSG code of the coordinates, if it has one."""
+
+
 class Facts(Struct, frozen=True, array_like=True, gc=False):
     """One image or label under one view.
 
@@ -187,7 +198,7 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
     digest: int = 0
     """Of an image, a hash of its bytes."""
     counts: Counts | None = None
-    """Of a label, all its values; of an image, only the non-finite ones."""
+    """Of a label, all its values; of an image, only the non-finite ones and the markers of missing data."""
     colored: bool = False
     """The values are colours."""
     palette: bytes = b""
@@ -225,6 +236,10 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
     is_scaled: bool = False
     """The reader multiplies or shifts the stored values, because the header says so."""
 
+    footprint: Footprint | None = None
+    tiff_orientation: int = 1
+    """A tag that Pillow and OpenCV apply, and tifffile and GDAL do not."""
+
     @property
     def of_file(self) -> "Facts":
         return self.stored or self
@@ -246,6 +261,7 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
             arrays=(),
             unread="",
             stored=None,
+            footprint=None,
             counts=self.counts and self.counts.slim(None if self.colored else ends),
         )
 

@@ -1,6 +1,7 @@
 """A model of the training code: what the loss sees for each value that the reader gives."""
 
 import math
+from array import array
 from collections.abc import Sequence
 from typing import Literal
 
@@ -28,10 +29,15 @@ class Loader(Struct, frozen=True):
     cast_uint8: bool = False
     """Ids wrap to 0..255, as in MMSegmentation: 300 becomes 44, and -1 becomes 255."""
 
+    cast_float32: bool = False
+    """As in nnU-Net. That makes whole numbers again of ids that a header has scaled."""
+
     def see(self, values: Sequence[Number], facts: Facts) -> list[Number | None]:
         """What each value has become before scaling. None stands for a colour that is not in the table."""
         if self.has_ids and facts.divisor > 1 and not (facts.colored or self.colors):
             values = [v / facts.divisor for v in values]
+        if self.cast_float32 and facts.is_scaled:
+            values = array("f", values).tolist()
         if values and isinstance(values[0], float):
             values = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
         if self.cast_uint8 and not facts.colored:

@@ -158,6 +158,8 @@ class Dataset:
     """Other text files near the top, which may name the classes."""
     class_names: dict[int, str] = field(default_factory=dict)
     class_lists: list[ClassList] = field(default_factory=list)
+    bands: int = 0
+    """How many each image has, where the description says so."""
     whole: bool = True
     """False for some files out of a dataset, where dataset-wide rules would mislead."""
 

@@ -22,6 +22,11 @@ class ShapeFormat(ABC):
     turns_photos: ClassVar[bool] = False
     """Its trainer applies a photo's EXIF rotation, whatever `--image-reader` says."""
 
+    follows_image_path: ClassVar[bool] = False
+    """Its tool opens the image that a label names, and never the one with the label's stem."""
+    orders_classes: ClassVar[bool] = False
+    """Trainers number the classes by their ids, or by their order in each file."""
+
     @abstractmethod
     def measure(self, file: BinaryIO) -> Facts:
         """In a worker. The facts hold `annotations` if the file lists many images, and else `shapes`."""

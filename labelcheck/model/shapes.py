@@ -17,11 +17,16 @@ Sign = Literal[
     "quoted-numbers",
     "two-point-polygons",
     "escaped-line-breaks",
+    "corner-rows",
+    "relative-boxes",
 ]
 """What a fault looks like. If many look alike, that is their cause."""
 
 KeypointShape = tuple[int, int]
 """YOLO's `kpt_shape`: how many keypoints a row has, and how many numbers make one."""
+
+TRAINER_REFUSES = "trainer-refuses"
+"""The rule for what one trainer or tool refuses, and another takes."""
 
 SLACK = 1.0
 """So many pixels may lie outside the image. Tools round, and VOC counts from 1."""
@@ -61,7 +66,7 @@ class Fault(Struct, frozen=True, array_like=True, gc=False):
     message: str
     member: str = ""
     line: int = 0
-    severity: Literal["error", "warning"] | None = None
+    severity: Literal["error", "warning", "note"] | None = None
     """Where it is not the rule's own."""
     sign: Sign = ""
     related: tuple[str, ...] = ()
@@ -85,6 +90,7 @@ class Drawn(Struct, gc=False):
     embeds_image: bool = False
     unread: tuple[str, ...] = ()
     """The kinds of content that were not checked."""
+    quirks: tuple[str, ...] = ()
     poses: tuple[Pose, ...] = ()
 
 
@@ -126,6 +132,8 @@ class Shapes(Struct, frozen=True, array_like=True, gc=False):
     categories: tuple[int | str, ...] = ()
     """The class of each COCO annotation. Most are never looked at closely, so they have no `uses`."""
     poses: tuple[Pose, ...] = ()
+    quirks: tuple[str, ...] = ()
+    """What is legal, but stops a parser that was written for files without it. Such as "no <size>"."""
 
 
 class ShapeCount(Struct, frozen=True):

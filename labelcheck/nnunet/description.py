@@ -48,7 +48,7 @@ class Description:
 
 
 def read_description(store: Store, path: str) -> Description:
-    document = textfile.parse_json(textfile.decode(store.read(path), path), path)
+    document = textfile.parse_json(textfile.decode(data := store.read(path), path), path)
     demand = "`labels` must map names to ids, or ids to names"
     try:
         labels = document["labels"]
@@ -72,6 +72,7 @@ def read_description(store: Store, path: str) -> Description:
     if not classes or max(classes) < 0:
         raise BadInput(f"{store.locate(path)} names no classes")
     faults = [] if is_decathlon else [*_key_faults(document, ending, reader), *_label_faults(document)]
+    faults += ["it starts with a byte order mark, which nnU-Net refuses"] * data.startswith((b"\xef", b"\xff", b"\xfe"))
     count = document.get("numTraining")
     return Description(classes, ignored, is_decathlon, channels, count, ending, reader, cases, training, faults)
 

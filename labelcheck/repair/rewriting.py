@@ -84,7 +84,8 @@ def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Writ
     old = opened.extension
     # Targets that are not divided by 255 as a picture would be keep their kind of file, and so their scale.
     if raster.encode:
-        extension, content = old, raster.encode(pixels)
+        keeps_scale = are_floats and not (job.loader.has_ids or facts.is_array)
+        extension, content = old, raster.encode(pixels.astype(np.float32) if keeps_scale else pixels)
     elif pixels.ndim == 2 and (job.loader.has_ids or not (facts.is_array or are_floats)):
         extension, content = "png", _png(pixels)
     else:
@@ -149,8 +150,6 @@ def _npy(pixels: Array) -> bytes:
 
 
 def _tiff(pixels: Array) -> bytes:
-    import tifffile
+    from labelcheck.formats.geotiff import encode
 
-    buffer = io.BytesIO()
-    tifffile.imwrite(buffer, pixels, photometric="minisblack", compression="zlib")
-    return buffer.getvalue()
+    return encode(pixels)

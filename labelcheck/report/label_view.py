@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
@@ -14,14 +15,14 @@ from labelcheck.files.paths import absolute
 from labelcheck.files.writing import OutputKind
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.drawings import Drawing
-from labelcheck.model.facts import Facts
+from labelcheck.model.facts import Facts, Reader
 from labelcheck.model.loader import is_gray
 from labelcheck.report.page.classes import share_text
 from labelcheck.report.page.pictures import CardSubject, shapes_on_photo
 from labelcheck.report.result import ScanResult
 from labelcheck.settings import Settings
 
-CALLS = {
+CALLS: dict[Reader, str] = {
     "pillow": "np.array(Image.open(p))",
     "pillow-gray": 'Image.open(p).convert("L")',
     "opencv-gray": "cv2.imread(p, 0)",
@@ -37,7 +38,7 @@ _ROW, _LEGEND_WIDTH = 24, 330
 class LabelView:
     facts: Facts
     """Under the settings' own view."""
-    by_reader: dict[str, Facts]
+    by_reader: dict[Reader, Facts]
     drawing: Drawing
     settings: Settings
 
@@ -74,7 +75,7 @@ def draw_damaged(file: str, settings: Settings) -> Drawing:
     return drawing
 
 
-def reader_lines(views: Mapping[str, Facts]) -> Iterator[str]:
+def reader_lines(views: Mapping[Any, Facts]) -> Iterator[str]:
     for name, facts in views.items():
         if facts.alpha != "absent" and (name != "pillow-alpha" or not (facts.is_array or facts.problem)):
             yield f"  {name:17}{CALLS.get(name, ''):28}{_values(facts)}"

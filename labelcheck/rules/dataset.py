@@ -113,7 +113,7 @@ class InconsistentClasses(DatasetRule):
 
     labelme's `label_names.txt` numbers only the classes of its own image. So id 2 is a dog in one label and a person
     in the next, and the model learns neither. Two colour tables that give one colour to two classes do the same. With
-    `--colors`, that is an error.
+    `--colors`, that is an error. COCO files whose categories differ between splits give an AP near 0.
 
     Export all labels again with one class list.
     """

@@ -7,6 +7,7 @@ from labelcheck.formats import FORMATS, split_extension
 from labelcheck.judge.offenders import spot
 from labelcheck.judge.registry import Hit, declare_rule, each_file
 from labelcheck.judge.subjects import Label, MeasuredFile
+from labelcheck.model.shapes import TRAINER_REFUSES
 from labelcheck.settings.nnunet_loader import SIMPLE_ITK
 
 declare_rule(
@@ -85,6 +86,22 @@ def not_gzipped(file: MeasuredFile) -> Hit | None:
     return None
 
 
+@each_file.rule(TRAINER_REFUSES, "warning")
+def trainer_refuses(file: MeasuredFile) -> Hit | None:
+    """A trainer or a tool stops at this, or drops it without a word. The message says which.
+
+    Others take it, so this is an error only where you have named that trainer. For example, MMDetection drops an object
+    whose `area` is 0, and torchvision keeps it.
+
+    Correct the file. If you do not use that trainer, disable this rule.
+    """
+    trainer = file.settings.trainer
+    suffixes = () if not trainer else trainer.label_suffixes if isinstance(file, Label) else trainer.image_suffixes
+    if suffixes and not file.path.endswith(suffixes):
+        return Hit(f"the trainer takes only names that end in {' or '.join(suffixes)}", severity="error")
+    return None
+
+
 @each_file.rule("non-finite", "error")
 def non_finite(file: MeasuredFile) -> Hit | None:
     """A label or an image holds NaN or infinity.
@@ -101,6 +118,20 @@ def non_finite(file: MeasuredFile) -> Hit | None:
     names = {index: phrases.number(values[index]) for index in ends if not math.isfinite(values[index])}
     what = " and ".join(names.values()).replace("nan", "NaN")
     return spot(file.facts, list(names), names.__getitem__, what) if names else None
+
+
+@each_file.rule("nodata", "warning")
+def nodata(file: MeasuredFile) -> Hit | None:
+    """An image holds a marker for missing data, such as -9999 or -3.4e38.
+
+    A loader that does not replace it feeds it to the network. Batch normalisation then turns the loss into NaN.
+
+    Replace the marker with a usual value, and make the label ignore those pixels.
+    """
+    if isinstance(file, Label) or not (counts := file.facts.counts):
+        return None
+    names = {index: f"{value:g}" for index, value in enumerate(counts.values) if value and math.isfinite(value)}
+    return spot(file.facts, list(names), names.__getitem__, f"nodata ({', '.join(names.values())})") if names else None
 
 
 @each_file.rule("wrong-extension", "warning")

@@ -263,7 +263,7 @@ def below_the_threshold(label: Label) -> Hit | None:
 
 @each_label.rule("empty-mask", "note", saliency="error", edge="warning")
 def empty_mask(label: Label) -> Hit | None:
-    """A [0,1] target that holds nothing but zeros.
+    """A [0,1] target that holds nothing but zeros. Or one of a few such volumes of ids.
 
     Saliency losses divide by the mask's sum, so one empty mask gives an infinite loss, and then the assert on the
     prediction. An edge map is rarely empty on purpose. For other binary tasks it is just a negative example.

@@ -9,6 +9,7 @@ from labelcheck.judge.subjects import Case
 from labelcheck.judge.survey import Survey
 from labelcheck.model.facts import Facts
 from labelcheck.model.findings import OTHER_READER
+from labelcheck.settings.options import key_of
 
 
 @whole_dataset.rule("reader-dependent", "note", needs=["whole"])
@@ -97,3 +98,29 @@ def _ambiguity_of_ids(facts: Facts) -> str:
     if facts.depth > 8:
         return "over 8 bits: a grey reader cuts or divides the ids, or fails"
     return "under 8 bits: readers stretch the ids up to 255" if facts.depth < 8 else ""
+
+
+_OF_MASKS = ("ignore", "reader", "colors", "map", "reduce_zero_label", "threshold", "scale", "resizes")
+
+
+@whole_dataset.rule("unused-flag", "note", needs=["whole"])
+class UnusedFlag(DatasetRule):
+    """A flag has no effect on this dataset.
+
+    You may believe that something was checked which was not. For example, `--classes` does not apply to a COCO file,
+    which declares its own categories.
+
+    Take the flag out. If it should have an effect, look in the report's first lines at which files were read.
+    """
+
+    def finish(self) -> Iterator[Hit]:
+        dataset, settings = self.survey.dataset, self.survey.settings
+        reasons = {"scale": "class ids"} if settings.has_ids else {}
+        if format := dataset.format:
+            reasons = dict.fromkeys(_OF_MASKS, dataset.shape_kind)
+            if not format.takes_classes:
+                ids = f", with the ids {phrases.ranges(dataset.class_names)}" * format.orders_classes
+                reasons["classes"] = f"{dataset.shape_kind}, which name their own classes{ids}"
+        for name, what in reasons.items():
+            if name in settings.invocation.flags:
+                yield Hit(f"--{key_of(name)} has no effect on {what}")

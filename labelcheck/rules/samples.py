@@ -186,6 +186,7 @@ def exif_orientation(case: Case) -> Iterator[Hit]:
 @each_sample.rule("geometry-mismatch", "warning", needs=["pair"])
 def geometry_mismatch(case: Case) -> Iterator[Hit]:
     """A volume and its label differ in spacing or orientation, beyond rounding. For nnU-Net, also in origin.
+    Or a GeoTIFF label lies elsewhere on the map than its image.
 
     A pipeline that resamples by the header, as nnU-Net and MONAI do, stretches or flips one against the other.
 
@@ -204,3 +205,25 @@ def geometry_mismatch(case: Case) -> Iterator[Hit]:
             if cause := geometry.difference(of_image, of_label, as_nnunet=as_nnunet):
                 yield Hit(cause, label.path)
                 break
+
+
+@each_sample.also("geometry-mismatch")
+def lies_elsewhere(case: Case) -> Iterator[Hit]:
+    for label in case.labels:
+        ours, theirs = label.facts.of_file.footprint, case.images[0].facts.footprint if case.images else None
+        if not (ours and theirs):
+            continue
+        gap = max(abs(one - other) for one, other in zip(ours.corners, theirs.corners, strict=True))
+        if gap > 1.01 * max(ours.pixel, theirs.pixel) > 0:
+            systems = f" (EPSG:{ours.system} and EPSG:{theirs.system})" * (0 != ours.system != theirs.system != 0)
+            away = f"{gap / max(ours.pixel, theirs.pixel):,.0f} pixels away"
+            yield Hit(f"the label lies {away} from its image on the map{systems}", label.path)
+
+
+@each_sample.also("exif-orientation")
+def tiff_orientation(case: Case) -> Iterator[Hit]:
+    files = [*case.images[:1], *case.labels]
+    if len({file.facts.tiff_orientation for file in files}) > 1:
+        file = max(files, key=lambda file: file.facts.tiff_orientation)
+        tag = f"TIFF orientation {file.facts.tiff_orientation}"
+        yield Hit(f"{tag}: Pillow and OpenCV apply it, and tifffile and GDAL do not", file.path)

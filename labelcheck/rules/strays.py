@@ -47,11 +47,15 @@ class StrayFile(DatasetRule):
             yield Hit(message, odd[0], related=tuple(odd[1:]), severity="note")
 
 
+def is_rare(count: int, total: int) -> bool:
+    return count <= max(1, _RARE * total) and 4 * count <= total
+
+
 @whole_dataset.rule("odd-label", "warning", needs=["whole", "reading"])
 class OddLabel(DatasetRule):
-    """A label is unlike the others: it is stored in another way, or holds a value that hardly any other holds.
+    """A label is unlike the others: it is stored in another way, holds a stray value, or lacks a tag that they have.
 
-    A loader that was written for the others may stop at this one, or read other values. Only a scan without
+    A loader that was written for the others may stop at this one, or read other values. Of masks, only a scan without
     `--classes` says this, since it does not know your loader.
 
     Save the label as the others are. To learn whether it breaks your training, pass your loader's settings.
@@ -70,6 +74,24 @@ class OddLabel(DatasetRule):
         total = sum(map(len, self._labels.values()))
         usual = max(self._labels, key=lambda encoding: len(self._labels[encoding]), default="")
         for encoding, labels in self._labels.items():
-            if len(labels) <= max(1, _RARE * total) and 3 * len(labels) <= len(self._labels[usual]):
+            if is_rare(len(labels), total) and len(labels) < len(self._labels[usual]):
                 message = f"stored as {encoding}, where {len(self._labels[usual]):,} of {total:,} labels are {usual}"
                 yield from (Hit(message, path, sample=sample) for path, sample in labels)
+
+
+@whole_dataset.also("empty-mask")
+class RareEmptyVolume(DatasetRule):
+    """Many flat pictures show nothing on purpose. A scan is rarely taken without its organ."""
+
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey)
+        self._empty: list[tuple[str, Sample]] = []
+
+    def add(self, case: Case) -> None:
+        for label in case.labels if case.settings.has_ids and case.sample.split != "test" else ():
+            if len(label.facts.shape) > 2 and label.reading.counted == {0}:
+                self._empty.append((label.path, case.sample))
+
+    def finish(self) -> Iterator[Hit]:
+        if self.survey.dataset.whole and is_rare(len(self._empty), self.survey.labels):
+            yield from (Hit("nothing but 0, unlike the other volumes", path, sample=each) for path, each in self._empty)

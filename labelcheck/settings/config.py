@@ -8,6 +8,8 @@ from typing import Any
 
 from labelcheck.errors import BadInput
 from labelcheck.files import textfile
+from labelcheck.files.paths import PathLike, is_url
+from labelcheck.files.stores import read_anywhere
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -41,10 +43,10 @@ def nearest_config(folder: Path) -> Path | None:
     return next(filter(None, map(config_in, (folder, *folder.parents))), None)
 
 
-def read_config(path: Path) -> dict[str, Any]:
+def read_config(path: PathLike) -> dict[str, Any]:
     document = _document(path)
     section = _section(document)
-    if section is None and path.name == "pyproject.toml":
+    if section is None and os.path.basename(path) == "pyproject.toml":
         raise BadInput(f"{path} has no [tool.labelcheck] table")
     return document if section is None else section
 
@@ -55,34 +57,35 @@ def _section(document: dict[str, Any]) -> dict[str, Any] | None:
     return section if isinstance(section, dict) else None
 
 
-def _document(path: Path) -> dict[str, Any]:
-    text = textfile.decode(textfile.read_bytes(path, _MOST_BYTES), str(path))
+def _document(path: PathLike) -> dict[str, Any]:
+    text = textfile.decode(read_anywhere(os.fspath(path), _MOST_BYTES), str(path))
     text = "\n".join(line.rstrip("\r\n") for line in textfile.raw_lines(text)) + "\n"
     # tomllib needs time and memory in the square of a dotted key's length.
     if any(key.count(".") > textfile.MOST_LEVELS for key in re.split(r"[=,\n]", _STRING_OR_COMMENT.sub("", text))):
-        raise textfile.too_deep(path)
+        raise textfile.too_deep(str(path))
     try:
         document = tomllib.loads(text)
     except ValueError as error:
         raise BadInput(f"{path} is not valid TOML: {error}") from None
     except RecursionError:
-        raise textfile.too_deep(path) from None
+        raise textfile.too_deep(str(path)) from None
     level: list[Any] = [document]
     for _ in range(textfile.MOST_LEVELS):
         inside = (item for part in level for item in (part.values() if isinstance(part, dict) else part))
         level = [item for item in inside if isinstance(item, dict | list)]
     if level:
-        raise textfile.too_deep(path)
+        raise textfile.too_deep(str(path))
     return document
 
 
-def marks_a_copy(config: Path) -> bool:
+def marks_a_copy(config: PathLike) -> bool:
     return _first_lines(config)[:1] == [COPY_MARK.strip()]
 
 
-def marks_a_mapped_copy(config: Path) -> bool:
+def marks_a_mapped_copy(config: PathLike) -> bool:
     return marks_a_copy(config) and UNMAPPED_MARK.strip() not in _first_lines(config)
 
 
-def _first_lines(config: Path) -> list[bytes]:
-    return textfile.read_bytes(config, _MOST_BYTES).splitlines()[:2] if config.is_file() else []
+def _first_lines(config: PathLike) -> list[bytes]:
+    is_there = is_url(location := os.fspath(config)) or os.path.isfile(config)
+    return read_anywhere(location, _MOST_BYTES).splitlines()[:2] if is_there else []

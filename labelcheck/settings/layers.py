@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from labelcheck.errors import LabelcheckError, unknown
-from labelcheck.files.paths import PathLike, absolute, is_url, joined, slashed
+from labelcheck.files.paths import PathLike, absolute, folder_of, is_url, joined, slashed
 from labelcheck.model.loader import VOID_MARKERS
-from labelcheck.settings.config import marks_a_mapped_copy, nearest_config, read_config
+from labelcheck.settings.config import CONFIG_NAME, marks_a_mapped_copy, nearest_config, read_config
 from labelcheck.settings.options import OPTIONS, Invocation, Origin, Settings, key_of
 from labelcheck.settings.presets import PRESETS, Preset
 from labelcheck.settings.tables import COLORS
@@ -30,14 +30,16 @@ def resolve(
     With `os.devnull` for the config, none is read. Names of rules are checked against `rules`, if given.
     """
     remote = is_url(root)
-    file = Path(os.path.abspath(config)) if config else nearest_config(Path.cwd() if remote else Path(root))
-    file = None if config == os.devnull else file
+    found = config or nearest_config(Path.cwd() if remote else Path(root))
+    file = absolute(os.fspath(found)) if found and config != os.devnull else None
     given = parse(flags, Path(), "--", rules)
-    invocation = Invocation((), dict(given), os.fspath(config) if config else None)
+    invocation = Invocation(
+        (), dict(given), os.fspath(config) if config and file != f"{root}/{CONFIG_NAME}" * remote else None
+    )
     if "split_file" in given:
         given["split_file"] = tuple(_locate(name, root) for name in given["split_file"])
     configured = _from_config(file, rules, anchored=not remote) if file else {}
-    for name in _moot_pins(given, is_at_config=remote or (file is not None and file.parent == Path(root))):
+    for name in _moot_pins(given, is_at_config=remote or (file is not None and folder_of(file) == root)):
         configured.pop(name, None)
     presets = [PRESETS[name] for name in (configured | given).get("preset", ())]
     trainer, trained = _from_trainer(given, configured, file)
@@ -58,11 +60,11 @@ def resolve(
     presets += [trainer] if trainer else []
     names: Mapping[int, str] = next(filter(None, reversed([*(preset.names for preset in presets), *tables])), {})
     if file and "pair" in configured and "pair" not in given:
-        merged["pair_base"] = root if remote else file.parent.as_posix()
+        merged["pair_base"] = root if remote else folder_of(file)
     return Settings(
         **merged,
         trainer=trainer,
-        config_file=str(file) if file else None,
+        config_file=file,
         is_mapped_copy=bool(file and marks_a_mapped_copy(file)),
         names=names,
         origins=origins,
@@ -114,7 +116,7 @@ def _check_rules(setting: str, value: Any, rules: Collection[str]) -> None:
             raise unknown("rule", name, rules)
 
 
-def _from_trainer(given: Layer, configured: Layer, file: Path | None) -> tuple[Preset | None, Layer]:
+def _from_trainer(given: Layer, configured: Layer, file: str | None) -> tuple[Preset | None, Layer]:
     if not (location := (configured | given).get("from_")):
         return None, {}
     from labelcheck.settings.trainers import read_trainer
@@ -127,12 +129,16 @@ def _from_trainer(given: Layer, configured: Layer, file: Path | None) -> tuple[P
     return trainer, parse(trainer.settings, Path(), prefix)
 
 
-def _from_config(file: Path, rules: Collection[str] | None, *, anchored: bool) -> Layer:
+def _from_config(file: str, rules: Collection[str] | None, *, anchored: bool) -> Layer:
     raw = read_config(file)
     if ":" in str(raw.get("reader")):
         raise LabelcheckError(f"{file}: reader: a config never runs code. Pass your function with --reader")
-    layer = parse(raw, file.parent, f"{file}: ", rules)
-    folder = glob.escape(file.parent.as_posix())
+    home = folder_of(file) or "/"
+    for key in ("colors", "map") if is_url(file) else ():
+        if isinstance(name := raw.get(key), str) and "." in name and "=" not in name:
+            raw[key] = f"{home}/{name}"
+    layer = parse(raw, Path(home), f"{file}: ", rules)
+    folder = glob.escape(home)
 
     def anchor(pattern: str, *, anywhere: bool = False) -> str:
         return pattern if not anchored or (anywhere and "/" not in pattern) else joined(folder, pattern)
@@ -143,7 +149,7 @@ def _from_config(file: Path, rules: Collection[str] | None, *, anchored: bool) -
         layer["per_path_disable"] = tuple((anchor(g, anywhere=True), off) for g, off in layer["per_path_disable"])
     if "split_file" in layer:
         layer["split_file"] = tuple(
-            name if is_url(name) else slashed(file.parent / name) for name in layer["split_file"]
+            name if is_url(name) else slashed(os.path.join(home, name)) for name in layer["split_file"]
         )
     return layer
 

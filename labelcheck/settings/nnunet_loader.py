@@ -65,6 +65,8 @@ def refusal(reader: str, facts: Facts) -> str | None:
         return "it takes only stacks with three axes"
     if reader == NIBABEL and channels > 1:
         return "it takes only volumes with three axes"
+    if reader == SIMPLE_ITK and channels > 1:
+        return f"it holds {channels} channels, and nnU-Net needs a file for each"
     if reader == SIMPLE_ITK and "simpleitk" in facts.refused_by:
         return "it is NIfTI-2. Save it as NIfTI-1, or name NibabelIO as overwrite_image_reader_writer"
     if reader == SIMPLE_ITK and _is_sheared(facts):

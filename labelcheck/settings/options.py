@@ -272,6 +272,7 @@ class Settings:
             map=dict(self.map.ids) if self.map else None,
             scale=self.scale,
             threshold=self.threshold,
+            cast_float32=bool(self.nnunet),
             cast_uint8=self.has_ids and any(preset.casts_to_uint8 for preset in self.presets),
         )
 

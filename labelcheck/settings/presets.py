@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from labelcheck.settings.tables import CAMVID_NAMES, CITYSCAPES_NAMES, VOC_NAMES
+from labelcheck.settings.tables import CAMVID_NAMES, CITYSCAPES_NAMES, VOC_NAMES, VOID
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,9 @@ class Preset:
     editions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Further settings, which apply if a label's path matches the regular expression."""
     casts_to_uint8: bool = False
+    image_suffixes: tuple[str, ...] = ()
+    label_suffixes: tuple[str, ...] = ()
+    """Where it takes only the files whose names end so, in this letter case."""
     moot_rules: tuple[str, ...] = ()
     """Rules about ways of loading that this trainer does not use."""
 
@@ -69,3 +72,9 @@ PRESETS = {
         editions={r"_labelIds\.\w+$": {"map": "trans4pass"}},
     ),
 }
+
+
+def reducing(reduces: Any, ignored: Any) -> dict[str, Any]:
+    """The settings of a loader that may send 0 to 255, whatever value its loss ignores."""
+    is_lost = reduces is True and ignored != VOID
+    return {"ignore": [ignored], **({"map": "reduce-zero"} if is_lost else {"reduce-zero-label": reduces})}

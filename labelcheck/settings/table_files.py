@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from labelcheck.errors import BadInput
 from labelcheck.files import textfile
+from labelcheck.files.paths import is_url
+from labelcheck.files.stores import read_anywhere
 from labelcheck.phrases import listing
 from labelcheck.settings.table_rows import HEX, TableRow, integer_in, rows_of, split_header, under_headings
 from labelcheck.settings.tables import COLORS, MAPS, Table
@@ -39,6 +41,8 @@ def _load(
 ) -> Table:
     if source in known:
         return known[source]
+    if is_url(source):
+        return parse(rows_of(read_anywhere(source, _MOST_BYTES), source), source)
     path = base / source
     if "=" in source and not _is_file(path):
         return parse([(f"'{pair}'", pair.split("=")) for pair in re.split(r"[,;]", source) if pair.strip()], source)

@@ -133,6 +133,8 @@ MAPS = {
         Table("cityscapes", _cityscapes_ids, CITYSCAPES_NAMES),
         Table("gta5", _cityscapes_ids | {34: VOID}, CITYSCAPES_NAMES),
         Table("trans4pass", _cityscapes_ids | {VOID: REFUSED}, CITYSCAPES_NAMES),
+        Table("minus-one", {0: VOID} | {value: value - 1 for value in range(1, 256)}),
+        Table("reduce-zero", {0: VOID} | {value: value - 1 for value in range(1, 255)}),
         Table("coco-stuff", {value: i for i, value in enumerate(_coco_used)} | dict.fromkeys(_COCO_UNUSED, REFUSED)),
     )
 }
@@ -160,3 +162,7 @@ RAW_IDS = (
 )
 LAST_IS_VOID = {max(table.names) for table in COLORS.values() if table.names[max(table.names)] == "void"}
 """The numbers of classes for which a published table has its void right after them."""
+
+
+def inline_table(ids: dict[int, int], key_format: str = "d") -> Table:
+    return Table(",".join(f"{key:{key_format}}={value}" for key, value in ids.items()), ids)

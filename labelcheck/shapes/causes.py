@@ -12,6 +12,14 @@ _BY_SIGN = {
         "the YOLO labels hold pixels, and not shares of the image from 0 to 1",
         "Divide each x by the image's width, and each y by its height. A box is its centre, its width and its height.",
     ),
+    "corner-rows": (
+        "the YOLO rows hold two corners (xyxy), where YOLO has the centre, the width and the height",
+        "Write (x1 + x2) / 2, (y1 + y2) / 2, x2 - x1 and y2 - y1.",
+    ),
+    "relative-boxes": (
+        "the boxes hold shares of the image from 0 to 1, where COCO has pixels",
+        "Multiply each x and width by the image's width, and each y and height by its height.",
+    ),
     "escaped-line-breaks": (
         "the YOLO labels hold the two characters \\n in place of line breaks",
         "Replace each with a line break. The script that wrote them may have one backslash too many.",
@@ -51,9 +59,9 @@ def _by_sign(sign: str, judge: Judge) -> Told | None:
     census = judge.survey.tracker(ShapeCensus)
     count = len(census.signs[sign])
     # By chance, a few boxes that overshoot would also fit as corners.
-    is_chance = sign == "corner-boxes" and count < 4 * len(census.signs["overhang"])
+    is_chance = sign in ("corner-boxes", "corner-rows") and count < 4 * len(census.signs["overhang"])
     is_many = count >= max(_MANY, _SHARE * census.labels)
-    return Told(_BY_SIGN[sign][0]) if judge.fired and is_many and not is_chance else None
+    return Told(_BY_SIGN[sign][0]) if +judge.fired and is_many and not is_chance else None
 
 
 for _sign, (_message, _advice) in _BY_SIGN.items():

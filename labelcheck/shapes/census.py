@@ -10,7 +10,8 @@ from labelcheck.model.shapes import ShapeCount, Use
 def size_as_read(image: MeasuredFile, *, turns: bool = False) -> tuple[int, ...]:
     """With `turns`, the trainer is known to apply the EXIF rotation."""
     is_turned = image.facts.orientation > 4 and (turns or image.settings.image_library == "opencv")
-    return image.facts.shape[::-1] if is_turned else image.facts.shape
+    shape = image.facts.shape[-2:]  # The pages of a TIFF are bands.
+    return shape[::-1] if is_turned else shape
 
 
 class ShapeCensus:

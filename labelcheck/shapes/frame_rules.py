@@ -10,9 +10,6 @@ from labelcheck.model.shapes import SLACK, Extent, Fault
 from labelcheck.shapes.census import ShapeCensus, size_as_read
 from labelcheck.shapes.rules import hit_for, measured
 
-_LEAST_YOLO_SIDE = 10
-_SKIPPED_BY_YOLO = (".gif", ".jfif", ".jpe", ".pbm", ".pgm", ".pnm", ".ppm")
-
 
 @each_sample.rule("outside-image", "warning")
 def outside_image(case: Case) -> Iterator[Hit]:
@@ -61,21 +58,6 @@ def turned_photo(case: Case) -> Iterator[Hit]:
     for image in case.images if case.settings.image_library != "opencv" else ():
         if image.facts.orientation != 1 and any(shapes.size == image.facts.shape for _, shapes in case.shapes):
             yield Hit(f"EXIF orientation {image.facts.orientation}: OpenCV applies it, and Pillow does not", image.path)
-
-
-@each_sample.also("unreadable-file")
-def too_small_for_yolo(case: Case) -> Iterator[Hit]:
-    for image in case.images if case.shapes and case.shapes[0][1].is_relative else ():
-        if min(image.facts.shape, default=_LEAST_YOLO_SIDE) < _LEAST_YOLO_SIDE:
-            message = f"it is {phrases.size(image.facts.shape)}, and Ultralytics drops images under 10 pixels"
-            yield Hit(message, image.path)
-
-
-@each_sample.also("wrong-extension")
-def skipped_by_yolo(case: Case) -> Iterator[Hit]:
-    for image in case.images if case.shapes and case.shapes[0][1].is_relative else ():
-        if image.path.lower().endswith(_SKIPPED_BY_YOLO):
-            yield Hit("Ultralytics skips images with this extension, without a word. Save it as a PNG", image.path)
 
 
 @whole_dataset.also("malformed-annotation")

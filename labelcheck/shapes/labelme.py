@@ -1,10 +1,14 @@
 """labelme JSON: a file for each image, which may hold the photo too."""
 
+import base64
 import re
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
+from labelcheck import phrases
 from labelcheck.formats.refusals import Refusal
-from labelcheck.model.shapes import Drawn, Fault, Shape
+from labelcheck.model.facts import UNSUPPORTED
+from labelcheck.model.shapes import TRAINER_REFUSES, Drawn, Fault, Shape
 from labelcheck.shapes.mending import Clipper
 from labelcheck.shapes.per_image import FilePerImage
 from labelcheck.shapes.values import MALFORMED, as_text, numbers, read_whole, shown, whole_number
@@ -14,12 +18,14 @@ _POINTS = {"rectangle": (2, 4), "circle": (2,), "line": (2,), "point": (1,), "li
 """How many points each other type may have, if that is fixed. Some forks store all four corners of a rectangle."""
 
 
+_TYPES = {"label": str, "flags": dict, "description": str, "group_id": int}
 _START = re.compile(rb'"shapes"\s*:\s*\[\s*(?:\]|\{.*?"(?:points|shape_type)"\s*:)|"imageData"\s*:', re.DOTALL)
 
 
 class Labelme(FilePerImage):
     name, extension = "labelme", "json"
     image_reader = "opencv"
+    follows_image_path = True
 
     def fits(self, head: bytes) -> bool:
         return bool(_START.search(head))
@@ -39,9 +45,15 @@ class Labelme(FilePerImage):
             image=as_text(document.get("imagePath") or ""),
             embeds_image=document.length("imageData") > len("null"),
         )
+        lacks = [f"it has no `{key}`" for key in ("imagePath", "imageData") if key not in document]
+        for why in ["it starts with a byte order mark"] * document.has_mark + lacks:
+            drawn.faults.append(Fault(TRAINER_REFUSES, f"{why}, so labelme cannot open it"))
+        if (photo := document.get("imageData")) is not None and (why := _damage_in(photo, drawn.size)):
+            drawn.faults.append(Fault(TRAINER_REFUSES, f"labelme takes the photo from here, and {why}", "imageData"))
         for number, (start, end) in enumerate(spans.tolist(), 1):
             member, line = f"shape {number}", document.line(start)
-            found = _shape(parse(document.data[start:end]), member, line)
+            found = _shape(entry := parse(document.data[start:end]), member, line)
+            drawn.faults += [Fault(TRAINER_REFUSES, why, member, line) for why in _refusals(entry)]
             if isinstance(found, Shape):
                 drawn.shapes.append(found)
             elif isinstance(found, Fault):
@@ -65,6 +77,28 @@ class Labelme(FilePerImage):
         for key, side in zip((b"imageHeight", b"imageWidth"), plan.size, strict=True) if plan.resize else ():
             data = re.sub(rb'("%b"\s*:\s*)[-+.\deE]+' % key, rb"\g<1>%d" % side, data)
         return data
+
+
+def _damage_in(encoded: Any, size: tuple[int, ...]) -> str:
+    from labelcheck.measure.file_facts import measure_photo
+
+    try:
+        shape = measure_photo(base64.b64decode(encoded)).shape
+    except (TypeError, ValueError):
+        return "it is not valid base64"
+    except Refusal as refusal:
+        return "" if refusal.problem.rule == UNSUPPORTED else f"it is damaged: {refusal.problem.message}"
+    return f"it is {phrases.size(shape)}, and not {phrases.size(size)}" if size and shape != size else ""
+
+
+def _refusals(entry: Any) -> Iterator[str]:
+    """What labelme 6 asks of a shape. Its older versions, and most converters, ask less."""
+    if isinstance(entry, dict):
+        if "shape_type" not in entry:
+            yield "it has no `shape_type`, which labelme 6 needs"
+        for key, kind in _TYPES.items():
+            if entry.get(key) is not None and not isinstance(entry[key], kind):
+                yield f"`{key}` is {shown(entry[key])}, and labelme 6 refuses that type"
 
 
 def _shape(entry: Any, member: str, line: int) -> Shape | Fault | str:

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from glob import escape
 from typing import ClassVar
 from urllib.parse import unquote
@@ -60,6 +60,7 @@ class FileOfMany(AnnotationFormat):
         alike = (p for p in candidates if p not in recognised and (name_of(p) in names or split_of(stem_of(p))))
         siblings = [path for path in alike if _split_of(path) and kin_key(path) in kin] if kin else []
         paths = sorted([*recognised, *siblings])
+        categories: dict[str, list[tuple[int | str, str]]] = {}
         for path, facts in zip(paths, search.measurer.facts(store, [(path, self) for path in paths]), strict=True):
             if (problem := facts.problem) and problem.cause == "other-content" and path in siblings:
                 draft.ledger.blame(
@@ -77,7 +78,9 @@ class FileOfMany(AnnotationFormat):
                     draft.ledger.not_checked("shapes", f"in {path}, {what}")
                 draft.by_products += [f"/{stem_of(path)}"] * found.has_painted_twin
                 dataset.class_names |= _class_names(found)
+                categories[path] = list(zip(found.class_ids, found.class_names, strict=True))
             dataset.annotation_files.append(path)
+        dataset.faults += _other_categories(categories) if self.orders_classes else ()
         if joiner.lost:
             _report_lost(draft, joiner.lost, search)
         return draft if dataset.annotation_files else None
@@ -105,6 +108,27 @@ class FileOfMany(AnnotationFormat):
 
 def _class_names(found: Annotations) -> dict[int, str]:
     return {key: name for key, name in zip(found.class_ids, found.class_names, strict=True) if isinstance(key, int)}
+
+
+def _other_categories(categories: Mapping[str, list[tuple[int | str, str]]]) -> Iterator[tuple[str, Fault]]:
+    """Each file against the training file that is named like it."""
+    trained = {kin_key(path): path for path in categories if _split_of(path) == "train"}
+    for path, own in categories.items():
+        usual = categories[first := trained.get(kin_key(path), path)]
+        ours, theirs = ({name: (key, place) for place, (key, name) in enumerate(each)} for each in (own, usual))
+        if _split_of(path) == "train" or not (
+            odd := [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
+        ):
+            continue
+        (key, place), (other_key, other_place) = ours[odd[0]], theirs[odd[0]]
+        if key != other_key:
+            message = f"the category {odd[0]} has the id {key}, and in {first} {other_key}"
+        else:
+            message = (
+                f"the category {odd[0]} is number {place + 1} of the list, and in {first} number {other_place + 1}"
+            )
+            message += ". MMDetection numbers the classes in that order"
+        yield path, Fault("inconsistent-classes", message, related=(first,))
 
 
 def _stored_name(entry: Entry) -> str:

@@ -31,9 +31,9 @@ def summarise(drawn: Drawn, *, has_sized_boxes: bool = False) -> Shapes:
             faults.append(fault)
         box = _bounds([outline, shape.box]) if outline and shape.box else outline or shape.box
         if box and shape.member not in refused and not _is_inside(box, frame, 0 if drawn.is_relative else SLACK):
-            extents.append(
-                Extent(box, shape.member, shape.line, _sign(shape.box, outline, frame) if has_sized_boxes else "")
-            )
+            sign = _sign(shape.box, outline, frame) if has_sized_boxes else ""
+            sign = "corner-rows" if drawn.is_relative and not outline and _may_be_corners(box) else sign
+            extents.append(Extent(box, shape.member, shape.line, sign))
     return Shapes(
         tuple(sorted(faults, key=lambda fault: fault.line)),
         tuple(sorted(label for label in uses if isinstance(label, int))),
@@ -46,6 +46,7 @@ def summarise(drawn: Drawn, *, has_sized_boxes: bool = False) -> Shapes:
         embeds_image=drawn.embeds_image,
         unread=drawn.unread,
         poses=drawn.poses,
+        quirks=drawn.quirks,
     )
 
 
@@ -119,6 +120,12 @@ def _sign(box: Box | None, outline: Box | None, frame: tuple[int, ...]) -> Sign:
     if x < width and y < height and _is_inside(corners, frame, SLACK):
         return "corner-boxes"
     return ""
+
+
+def _may_be_corners(box: Box) -> bool:
+    """Whether the centre and the size of a YOLO box could be two corners."""
+    left, top, right, bottom = box
+    return 0 <= (left + right) / 2 < right - left <= 1 and 0 <= (top + bottom) / 2 < bottom - top <= 1
 
 
 def _is_near(one: Box, other: Box) -> bool:

@@ -14,7 +14,6 @@ from labelcheck.files.stores import Store
 from labelcheck.find import words
 from labelcheck.find.class_files import class_lists_above, is_class_list
 from labelcheck.find.draft import Draft
-from labelcheck.find.layout import pattern_of
 from labelcheck.find.roles import damage_of, head_of, kin_key
 from labelcheck.find.split_files import found_lists, likely_lists
 from labelcheck.find.splits.resolving import Resolver, SplitFile
@@ -25,7 +24,6 @@ from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts
 from labelcheck.model.samples import Missing, Sample
 from labelcheck.model.shapes import Drawn, Shape, Shapes
-from labelcheck.phrases import plural
 from labelcheck.settings.table_files import parse_class_names
 from labelcheck.shapes.measure import summarise
 from labelcheck.shapes.mending import Changes, Clipper, Mended
@@ -154,7 +152,6 @@ class _Finder:
         """A label needs its image if any label in a folder like its own has one. Or if it holds the photo itself."""
         paths = [sample.labels[0].path for sample in self._lone]
         stored = self._stored(paths) if self._format.names_its_image else {}
-        embedded = sorted(path for path, shapes in stored.items() if shapes.embeds_image)
         paired = {kin_key(folder) for folder in {folder_of(each.labels[0].path) for each in self.owners.values()}}
         strangers = [] if self.owners else list(self._search.images.folders)
         homes = set(map(folder_of, paths))
@@ -167,9 +164,6 @@ class _Finder:
             needs_one = has_twins or are_misnamed or kin_key(folder_of(path)) in paired
             if needs_one and not (path in stored and stored[path].embeds_image):
                 sample.missing = (Missing("image", f"for this label, {why}"),)
-        if embedded:
-            message = f"the photos inside {plural(len(embedded), 'file')} ({pattern_of(embedded)})"
-            self._draft.ledger.not_checked("shapes", f"{message}. Save them beside the files", len(embedded))
 
     def _partners(self, files: Sequence[str], twin: str | None) -> dict[str, list[str]]:
         """The images of each label."""

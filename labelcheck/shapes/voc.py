@@ -1,6 +1,7 @@
 """Pascal VOC XML: a file for each image, with a box for each object."""
 
 import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import BinaryIO
 from xml.etree.ElementTree import Element
@@ -9,17 +10,20 @@ from labelcheck.find.draft import Draft
 from labelcheck.find.split_files import declared_lists
 from labelcheck.find.splits.resolving import Resolver, SplitFile
 from labelcheck.formats.refusals import Refusal
-from labelcheck.model.shapes import Drawn, Fault, Shape
+from labelcheck.formats.table import stem_of
+from labelcheck.model.samples import Missing
+from labelcheck.model.shapes import TRAINER_REFUSES, Drawn, Fault, Shape
 from labelcheck.shapes.mending import Clipper
 from labelcheck.shapes.per_image import FilePerImage
 from labelcheck.shapes.protocol import Search
 from labelcheck.shapes.values import MALFORMED, read_whole, shown, whole_number
-from labelcheck.shapes.xml_tree import parse_xml
+from labelcheck.shapes.xml_tree import Place, parse_xml
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 _OTHER_SHAPES = ("robndbox", "polygon", "point", "segm")
 
 
+_WHOLE = re.compile(r"\s*[-+]?\d+\s*")
 _SIDE = re.compile(rb"(<([xy])(?:min|max)>\s*)([^<\s]+)")
 _START = re.compile(rb"<annotation[\s>].*?<(?:(?:ro)?bndbox|size)>", re.DOTALL)
 _LIST = re.compile(r"(?:^|/)imagesets/main/(?:train|val|trainval|test)\.txt$", re.IGNORECASE)
@@ -33,6 +37,10 @@ class Voc(FilePerImage):
 
     def lists(self, search: Search, draft: Draft, resolver: Resolver) -> list[SplitFile]:
         if own := dict.fromkeys(filter(_LIST.search, search.files)):
+            for sample in (each for each in draft.dataset.samples if each.is_pair and not each.missing):
+                if (stem := stem_of(sample.images[0].path)) not in map(stem_of, sample.label_files):
+                    why = f"called {stem}.xml, which a loader of the lists opens: it is {sample.labels[0].path}"
+                    sample.missing = (Missing("label", why),)
             return declared_lists(own.items(), search.target.store, resolver, draft.ledger)
         return super().lists(search, draft, resolver)
 
@@ -58,6 +66,8 @@ class Voc(FilePerImage):
                     drawn.shapes.append(found)
                 else:
                     drawn.faults.append(found)
+        drawn.quirks = tuple(sorted(set(_quirks(root))))
+        drawn.faults += _refusals(root, places)
         drawn.unread = tuple(f"the shapes in <{tag}>" for tag in sorted(unread))
         return drawn
 
@@ -84,6 +94,28 @@ class Voc(FilePerImage):
 
         data = re.sub(rb"(?s)<size>.*?</size>", size, data, count=1) if plan.resize else data
         return re.sub(rb"(?s)<bndbox>.*?</bndbox>", box, data)
+
+
+def _quirks(root: Element) -> Iterator[str]:
+    yield from (f"no <{tag}>" for tag in ("filename", "size") if root.find(tag) is None)
+    for entry in root.findall("object"):
+        yield from (
+            f"an object without <{tag}>" for tag in ("difficult", "truncated", "pose") if entry.find(tag) is None
+        )
+        if not all(_WHOLE.fullmatch(entry.findtext(f"bndbox/{tag}") or "0") for tag in _SIDES):
+            yield "a box with decimals, which int() refuses"
+
+
+def _refusals(root: Element, places: Mapping[Element, Place]) -> Iterator[Fault]:
+    """What MMDetection's parser raises on, or drops. Most others are written alike."""
+    for element in (*root.findall("size/width"), *root.findall("size/height"), *root.findall("object/difficult")):
+        if not _WHOLE.fullmatch(text := element.text or "") and (element.tag == "difficult" or "." in text):
+            message = f"it is {shown(text)}, and MMDetection needs a whole number"
+            yield Fault(TRAINER_REFUSES, message, f"<{element.tag}>", places[element].line)
+    for element in root.findall("object/name"):
+        if (text := element.text or "").strip() not in ("", text):
+            message = f"it is {shown(text)}, with spaces around it, so MMDetection drops the object"
+            yield Fault(TRAINER_REFUSES, message, "<name>", places[element].line)
 
 
 def _shape(entry: Element, member: str, line: int) -> Shape | Fault:

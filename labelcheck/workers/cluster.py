@@ -51,6 +51,8 @@ class Cluster:
         threading.Thread(target=self._watch, args=[address], daemon=True).start()
 
     def _await_workers(self, address: str) -> None:
+        # An adaptive cluster starts no worker until it has a task, and keeps one while a result is held.
+        self._request = self._client.submit(int, pure=False)
         if not self._client.nthreads():
             logging.getLogger("labelcheck").warning("waiting for a worker to join %s", address)
         try:

@@ -221,6 +221,17 @@ CASES = {
     "several-meanings": (two_sets, (0, 255), (0, 128, 255)),
     "labels-turned": (masks(), lambda s: stripes(s).T, lambda s: stripes(s)[::2, ::2]),
     "too-few-bits": (masks(classes=4), lambda s: Image.frombytes("P", (WIDTH, HEIGHT), stripes(s).tobytes()), of(0, 1)),
+    "nodata-in-labels": (
+        masks("masks/{}.tif"),
+        lambda s: stripes(s, (0, 1, 2, 3, -3.4e38), np.float32),
+        lambda s: stripes(s, (0, 1, 2, 3, -9999), np.float32),
+    ),
+    "corner-rows": (rows, "0 0.1 0.2 0.6 0.7", "0 0.9 0.9 0.3 0.3"),
+    "relative-boxes": (
+        documents,
+        every("annotations", bbox=[0.1, 0.1, 0.5, 0.5], segmentation=[]),
+        every("annotations", bbox=[10, 10, 0.5, 0.5], segmentation=[]),
+    ),
     # How the labels are read.
     "shape-in-alpha": (masks(task="binary"), cut_out, matte),
     "label-scaled": (lambda root, reader: scan(pairs(root), reader=reader), "to-tensor", "pillow"),

@@ -1,13 +1,24 @@
 """From a training error to its likely causes."""
 
 import pytest
-from make import run
+from make import FOUR, pairs, put, run
 
+import labelcheck
 from labelcheck.explain.answer import UNKNOWN, explain, symptoms_in
 
 LATE = "\nRuntimeError: CUDA error: device-side assert triggered"
 PROFILE = "libpng warning: iCCP: known incorrect sRGB profile"
 KNOWN = [
+    ("id-out-of-range", "Assertion `index out of bounds: 0 <= tmp8 < 19` failed." + LATE),
+    ("index-out-of-range", "IndexError: index 255 is out of bounds for axis 0 with size 21"),
+    ("damaged-file", "ERROR 1: a.tif, band 1: IReadBlock failed at X offset 0, Y offset 8"),
+    ("damaged-file", "imagecodecs._imcd.ImcdError: imcd_lzw_decode returned IMCD_LZW_CORRUPT"),
+    ("no-boxes", "Expected target boxes to be a tensor of shape [N, 4], got torch.Size([0])."),
+    ("no-precision", "coco/bbox_mAP: 0.0000  coco/bbox_mAP_50: 0.0000"),
+    ("unfound-labels", "Scanning labels... 0 images, 7 backgrounds, 0 corrupt"),
+    ("unseen-class", "Pseudo dice [0.91, 0.0, 0.85]"),
+    ("unseen-class", "the Dice of class 2 is always 0"),
+    ("unseen-class", "|  rider  |  0.0  |  0.0  |"),
     ("id-out-of-range", "Assertion `t &gt;= 0 &amp;&amp; t &lt; n_classes` failed."),
     ("id-out-of-range", "Assertion `t >= 0 && t < n_cl\nasses` failed." + LATE),
     ("id-out-of-range", "loss: nan\nCorrupt JPEG data\nIndexError: Target \x1b[1m21\x1b[0m is out of bounds."),
@@ -76,6 +87,8 @@ def test_a_known_message_has_one_answer(name, message):
         "expected input[2, 64, 8, 8] to have 128 channels, but got 64 channels instead",
         "dice_loss - 0.31, iou_score - 0.72",
         "the IoU is 0.78",
+        "Pseudo dice [0.91, 0.05, 10.0]",
+        "bbox_mAP: 0.012",
         "best loss: nanodet 0.4",
         "d_loss: -0.8 g_loss: -1.2",
         "the loss uses hard negative mining",
@@ -100,3 +113,24 @@ def test_the_value_is_a_hint(value, word):
 def test_the_command_reads_stdin(text, rule):
     done = run("explain", "-", input=text)
     assert done.returncode == 0 and rule in done.stdout
+
+
+@pytest.mark.parametrize("format", ["text", "json", "github"])
+def test_it_knows_its_own_report(data, format):
+    put(pairs(data) / "masks/1.png", b"")
+    assert explain(run("scan", data, *FOUR, "--format", format).stdout) == explain("corrupt-file")
+
+
+@pytest.mark.parametrize(
+    ("loss", "prediction", "target", "name"),
+    [
+        ("CrossEntropyLoss", [[0.0, 1.0]], [7], "id-out-of-range"),
+        ("BCELoss", [0.5], [255.0], "target-out-of-range"),
+        ("BCELoss", [1.5], [1.0], "prediction-out-of-range"),
+    ],
+)
+def test_it_knows_what_guard_raises(loss, prediction, target, name):
+    torch = pytest.importorskip("torch")
+    with pytest.raises(labelcheck.LabelcheckError) as raised:
+        labelcheck.guard(getattr(torch.nn, loss)())(torch.tensor(prediction), torch.tensor(target))
+    assert [symptom.name for symptom in symptoms_in(str(raised.value))] == [name]

@@ -7,6 +7,7 @@ import zlib
 import nibabel
 import numpy as np
 import pytest
+import shape_sets
 from make import (
     bad_filter_png,
     binary,
@@ -78,6 +79,7 @@ PICTURE_FAULTS = {
     "missing-image": lambda root: (root / IMAGE).unlink(),
     "foreground-ignored": lambda root: pairs(root, lambda seed: stripes(seed, (0, 255)), count=20),
     "absent-class": lambda root: None,
+    "nodata": write("images/3.tif", dotted(np.zeros(GOOD.shape, np.float32), -3e38), IMAGE),
 }
 
 
@@ -115,13 +117,23 @@ SHAPE_FAULTS = {
     "outside-image": row("0 30 20 10 10"),
     "invalid-box": row("0 0.5 0.5 -0.2 0.2"),
     "class-out-of-range": row("2 0.5 0.5 0.2 0.2"),
+    "missing-image": lambda root: (yolo(root) / "images/train/1.jpg").unlink(),
+    "missing-label": lambda root: (yolo(root) / "labels/train/1.txt").rename(root / "images/train/1.txt"),
+    "trainer-refuses": lambda root: coco(root, change=setting("annotations", 1, ignore=1)),
+    "box-mismatch": lambda root: coco(root, change=setting("annotations", 1, bbox=[1, 1, 2, 2])),
+    "odd-label": lambda root: shape_sets.voc(root, shape_sets.voc_text("2.jpg", size=None)),
+    "inconsistent-classes": lambda root: shape_sets.coco(
+        shape_sets.coco(root), lambda each: each["categories"].reverse(), 2, "val", "annotations/val.json", first=9
+    ),
 }
 
 
 @pytest.mark.parametrize("rule", sorted({rule for each in annotations.SYMPTOMS for rule in each.scans[0].finds}))
 def test_the_scan_finds_the_fault_in_shapes(data, rule):
     SHAPE_FAULTS[rule](data)
-    assert {each["rule"] for each in run_json(data)["findings"] if each["severity"] == "error"} == {rule}
+    findings = run_json(data)["findings"]
+    assert rule in {each["rule"] for each in findings}
+    assert {each["rule"] for each in findings if each["severity"] == "error"} <= {rule}
 
 
 def sound_label(flags):

@@ -4,7 +4,9 @@ import json
 import os
 
 import pytest
-from make import FOUR, dotted, encoded, free_port, photo, run, stripes
+from make import FOUR, contents, dotted, encoded, free_port, pairs, photo, put, run, run_json, stripes
+from odd_labels import painted
+from shape_sets import yolo
 
 
 @pytest.fixture
@@ -72,3 +74,46 @@ def test_denied_objects_are_no_findings(s3):
     s3.call_s3("put_bucket_policy", Bucket="bucket", Policy=json.dumps({"Version": "2012-10-17", "Statement": [deny]}))
     done = run("scan", "s3://bucket/set", *FOUR)
     assert (done.returncode, done.stdout, os.listdir()) == (2, "", []) and "credentials" in done.stderr
+
+
+def with_its_own_table(root):
+    pairs(root, painted)
+    put(root / "masks/3.png", dotted(painted(3), 0))
+    put(root / "tables/paints.txt", "0a5ac8\ne67814\n28c83c\n")
+    put(root / "labelcheck.toml", 'colors = "tables/paints.txt"\nexclude = ["masks/9.png"]\n')
+
+
+def with_a_folder_set_aside(root):
+    pairs(pairs(root) / "aside", lambda seed: b"", first=20)
+    put(root / "aside/labelcheck-moved.json", "{}")
+
+
+def with_a_dataset_below(root):
+    put(pairs(root / "v2") / "labelcheck.toml", "classes = 3\n")
+
+
+@pytest.mark.parametrize(
+    ("build", "path"),
+    [
+        (with_its_own_table, ""),
+        (with_a_folder_set_aside, "/"),
+        (with_a_dataset_below, ""),
+        (lambda root: yolo(root, "7 0.5 0.5 0.2 0.2"), "/data.yaml"),
+    ],
+)
+def test_the_same_tree_gives_the_same_report_under_any_store(s3, data, build, path):
+    build(data)
+    s3.pipe({f"bucket/set/{name}": content for name, content in contents(data).items()})
+
+    def report(root):
+        document = run_json(root + path, "--no-quarantine")
+        return [document[key] for key in ("summary", "findings", "layout", "classes")]
+
+    assert report("s3://bucket//set") == report(data.as_uri()) == report(str(data))
+
+
+def test_an_archived_object_is_unchecked(s3, data):
+    s3.pipe({f"bucket/set/{name}": content for name, content in contents(pairs(data)).items()})
+    s3.pipe_file("bucket/set/images/1.jpg", encoded(photo(1), "JPEG"), StorageClass="GLACIER")
+    report = run_json("s3://bucket/set", *FOUR)
+    assert not report["findings"] and "archived" in report["unchecked"][0]["message"]

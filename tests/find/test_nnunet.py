@@ -135,7 +135,10 @@ TRIALS = {
     "rgb as one channel": ([pictures, described(channel_names=channels(1))], {"surplus-channel"}),
     "surplus file": ([volumes, copied(IMAGE, "imagesTr/c2_0001.nii.gz")], {"surplus-channel"}),
     "absent channel": ([volumes, described(channel_names=channels(2))], {"missing-image"}),
-    "two channels in a file": ([volumes, replaced(IMAGE, np.stack([ids()] * 2, -1))], {"surplus-channel"}),
+    "two channels in a file": (
+        [volumes, replaced(IMAGE, np.stack([ids()] * 2, -1))],
+        {"surplus-channel", "unreadable-file"},
+    ),
     "spacing": ([volumes, replaced(LABEL, affine=np.diag([1, 1, 1.0001, 1]))], {"spacing-mismatch"}),
     "rounding": ([volumes, replaced(LABEL, affine=np.diag([1, 1, 1.000005, 1]))], set()),
     "origin": ([volumes, replaced(LABEL, affine=np.eye(4) + np.eye(4, k=3))], set()),

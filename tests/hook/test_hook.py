@@ -3,10 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 from make import FOUR, dotted, pairs, photo, put, run, stripes
+
+from labelcheck.hook import pushed
 
 PROJECT = Path(__file__).parents[2]
 CONFIG = "classes = 4\nignore = [255]\n"
@@ -253,3 +256,44 @@ def test_the_real_pre_commit_stops_a_bad_mask(repo, tmp_path, monkeypatch):
     between = attempt(*pre_commit, "run", "--from-ref", "HEAD~2", "--to-ref", "HEAD").stdout
     assert "missing-label" in between and "masks/9.png" not in between
     assert "masks/9.png" in attempt(*pre_commit, "run", "--all-files").stdout
+
+
+@pytest.mark.parametrize(
+    ("attribute", "status"), [("text", 1), ("eol=crlf", 1), ("text=auto eol=lf", 0), ("binary", 0)]
+)
+def test_the_bytes_that_git_stores_are_judged(repo, attribute, status):
+    put(repo / ".gitattributes", f"1.png {attribute}\n")
+    put(repo / "masks/1.png", stripes(77))
+    assert staged(repo).returncode == status
+    git(repo, "commit", "--no-verify", "-m", "a mask")
+    git(repo, "clone", ".", "../clone")
+    assert ((repo / "../clone/masks/1.png").read_bytes() != (repo / "masks/1.png").read_bytes()) == status
+
+
+@pytest.mark.parametrize(("keys", "status"), [("exclude: '5'", 0), ("files: images", 0), ("pass_filenames: false", 1)])
+def test_where_pre_commit_names_no_file(repo, monkeypatch, keys, status):
+    put(repo / ".pre-commit-config.yaml", f"repos:\n- repo: somewhere\n  hooks:\n  - {{id: labelcheck, {keys}}}\n")
+    put(repo / "masks/5.png", dotted(stripes(5), 9))
+    monkeypatch.setenv("PRE_COMMIT", "1")
+    assert staged(repo).returncode == status
+
+
+def test_refs_without_a_merge_base(repo, monkeypatch):
+    start = git(repo, "rev-parse", "HEAD").strip()
+    git(repo, "checkout", "--orphan", "cut-off")
+    put(repo / "masks/5.png", dotted(stripes(5), 9))
+    commit_all(repo)
+    monkeypatch.setenv("PRE_COMMIT_FROM_REF", start)
+    monkeypatch.setenv("PRE_COMMIT_TO_REF", "HEAD")
+    done = run("hook", cwd=repo)
+    assert done.returncode == 1 and "masks/5.png" in done.stdout and "masks/9.png" not in done.stdout
+
+
+def test_the_folder_of_a_killed_hook_is_removed_by_the_next(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    left = put(tmp_path / "labelcheck-push-old/tree/a.png", b"").parents[1]
+    put(left / "in-use.lock", b"")
+    with pushed._scratch_folder() as running:
+        os.mkdir(f"{running}/tree")
+        with pushed._scratch_folder():
+            assert not left.exists() and os.path.isdir(f"{running}/tree")

@@ -34,6 +34,12 @@ def val_masks(root, label):
     return scan(pairs(root, label, 5, "val/images/{}.jpg", "val/masks/{}.png", first=5), task="binary")
 
 
+def float_photo(root, value):
+    (pairs(root, count=1, first=1) / "images/1.jpg").unlink()
+    put(root / "images/1.tif", dotted(photo(1)[..., 0].astype(np.float32), value))
+    return scan(root)
+
+
 def objects(root, values):
     return scan(pairs(root, lambda seed: stripes(seed, values)), task="instance")
 
@@ -47,6 +53,7 @@ def grey_photos(root, dtype):
 
 NOISE = np.random.default_rng(0).integers(0, 256, (40, 60), np.uint8)
 CASES = {
+    "nodata": Case(float_photo, -3.4e38, -300, "images/1.tif", "warning"),
     "inverted-split": Case(val_masks, lambda seed: 255 - matte(seed), matte, None, "warning"),
     "transparent-region": Case(one_target, framed(0, 0), framed(0, 255), "masks/1.png", "warning"),
     "dithered-label": Case(one_label, dithered(1), with_palette(stripes(1)), "masks/1.png", "warning"),

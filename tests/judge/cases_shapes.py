@@ -31,6 +31,10 @@ def with_image(root, path):
 
 
 CASES = {
+    "trainer-refuses": Case(in_coco, {"area": 0}, {"area": 1}, FILE, "warning"),
+    "unused-flag": Case(
+        lambda root, flags: labelcheck.scan(coco(root), jobs=1, **flags), {"classes": 2}, {}, None, "note"
+    ),
     "annotation-id-zero": Case(in_coco, {"id": 0}, {"id": 99}, FILE, "warning"),
     "unlisted-image": Case(with_image, "images/9.jpg", "test/9.jpg", "images/9.jpg", "note"),
     "malformed-annotation": Case(in_yolo, f"cat {TRIANGLE}", f"\ufeff1.0 {TRIANGLE}\r\n\r\n", LABEL),

@@ -101,3 +101,12 @@ def test_no_scheduler_and_no_extras(data, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     assert "pip install distributed" in run("scan", data, "--scheduler", address).stderr
     assert "pip install s3fs" in run("scan", "s3://bucket/set").stderr
+
+
+def test_an_adaptive_cluster_is_asked_for_a_worker(data):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **options) as cluster:
+        cluster.adapt(minimum=0, maximum=1, interval="100ms")
+        done = run("scan", pairs(data), *FOUR, "--scheduler", cluster.scheduler_address)
+    assert done.returncode == 0

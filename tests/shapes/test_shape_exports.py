@@ -120,8 +120,7 @@ def test_captions_are_unchecked_and_no_error(data):
     assert outcome(scan(data)) == (5, set(), ["unread-data"])
 
 
-def test_keypoints_of_coco_or_without_kpt_shape_are_named_as_unchecked(data):
-    assert outcome(scan(coco(data / "a", every("annotations", keypoints=[1, 2, 2])))) == (5, set(), ["shapes"])
+def test_keypoints_without_kpt_shape_are_named_as_unchecked(data):
     for name, description in (("b", "train: images/train\nval: images/val\nnc: 2"), ("c", "")):
         root = yolo(data / name, row=f"{BOX} 0.4 0.4 2 0 0 0", description=description)
         assert outcome(scan(root, classes=2)) == (6, set(), ["shapes"])
@@ -139,7 +138,8 @@ def test_yolo_descriptions(data, description):
     yolo(data, f"2 {BOX}", BOX, description)
     for path in (data, data / "data.yaml"):
         report = scan(path)
-        assert outcome(report) == (6, {("class-out-of-range", "labels/train/2.txt")}, [])
+        of_another_machine = set() if "../" in description else {("trainer-refuses", "data.yaml")}
+        assert outcome(report) == (6, {("class-out-of-range", "labels/train/2.txt"), *of_another_machine}, [])
         assert report.split_sizes() == {"train": 4, "val": 2}
 
 
@@ -204,7 +204,7 @@ def test_labelme_may_name_or_hold_its_photo(data):
     (labelme(data) / "1.jpg").rename(data / "other.jpg")
     put(data / "1.json", labelme_text("..\\photos\\other.jpg"))
     put(data / "9.json", labelme_text("9.jpg", imageData="/9j/4AAQ"))
-    assert outcome(scan(data)) == (4, set(), ["shapes"])
+    assert outcome(scan(data)) == (4, {("trainer-refuses", "1.json"), ("trainer-refuses", "9.json")}, [])
 
 
 def test_excluding_a_part_raises_no_alarm(data):

@@ -68,7 +68,94 @@ SYMPTOMS = (
         "absent-tag",
         "An XML file lacks a tag that the loader reads, such as VOC's <name> or <xmin>.",
         ("'NoneType' object has no attribute 'text'",),
-        scans=(Scan("", {"malformed-annotation": "a VOC object without its name or a side of its box"}),),
-        elsewhere=("the loader reads a tag that is optional, such as <difficult>",),
+        (r"KeyError: ['\"](?:bndbox|xmin|ymin|xmax|ymax|difficult)['\"]",),
+        scans=(
+            Scan(
+                "",
+                {
+                    "malformed-annotation": "a VOC object without its name or a side of its box",
+                    "odd-label": "a tag that only a few files lack",
+                },
+            ),
+        ),
+        elsewhere=("the loader reads a tag that no file has, such as <difficult>",),
+    ),
+    Symptom(
+        "unparsed-annotation",
+        "An annotation file does not parse, or labelme refuses it.",
+        (
+            "ElementTree.ParseError",
+            "lxml.etree.XMLSyntaxError",
+            "LabelFileReadError",
+            "LabelFileError",
+            "Unexpected UTF-8 BOM",
+        ),
+        scans=(
+            Scan("", {"malformed-annotation": "a file that is cut or broken", "trainer-refuses": "what labelme needs"}),
+        ),
+    ),
+    Symptom(
+        "unfound-labels",
+        "Ultralytics finds no label for the images, and trains them as background.",
+        ("No labels found in",),
+        (r"\b0 images, [1-9]\d* backgrounds",),
+        (Scan("", {"missing-label": "labels that lie elsewhere than in `labels`, beside `images`"}),),
+        ("the trainer reads an old labels.cache: delete it",),
+    ),
+    Symptom(
+        "yolo-description",
+        "Ultralytics cannot use data.yaml, or does not find what it names.",
+        (
+            "images not found, missing path",
+            "No images found in",
+            "are required in all data YAMLs",
+            "length must be equal to kpt_shape",
+        ),
+        (r"'names' length \d+ and 'nc", r"Error loading data from"),
+        (
+            Scan(
+                "",
+                {
+                    "malformed-annotation": "a wrong key",
+                    "trainer-refuses": "a path from another machine",
+                    "missing-image": "an absent split",
+                },
+            ),
+        ),
+    ),
+    Symptom(
+        "box-past-edge",
+        "Albumentations got a box that reaches past its image, if only by rounding.",
+        ("for bbox * to be in the range",),
+        (r"Expected [xy]_m(?:in|ax) for bbox",),
+        (Scan("", {"outside-image": "a box that is over a pixel outside"}),),
+        ("BboxParams lacks clip=True", "BboxParams names another format than the boxes have"),
+    ),
+    Symptom(
+        "no-boxes",
+        "An image has no box, and the loader gives its target another shape than (0, 4).",
+        ("Expected target boxes to be a tensor of shape", "No ground-truth boxes available"),
+        scans=(Scan("", {"trainer-refuses": "objects that the trainer drops"}),),
+        elsewhere=("the image is background, and the loader lacks .reshape(-1, 4)", "a crop leaves no box"),
+    ),
+    Symptom(
+        "no-precision",
+        "The average precision is 0, so no detection counts as right.",
+        patterns=(
+            r"Average Precision[^\n]*area= *all[^\n]*= 0\.000",
+            r"\b(?:bbox_|segm_)?m?AP(?:50)?(?: is|:| ?=)(?: always)? *0(?:\.0+)?(?![.\d])",
+        ),
+        scans=(
+            Scan(
+                "",
+                {
+                    "inconsistent-classes": "categories with other ids, or in another order, than in the training file",
+                    "duplicate-id": "annotations that share an id",
+                    "box-mismatch": "boxes that are stored as two corners",
+                },
+            ),
+        ),
+        elsewhere=("the model has trained too little", "the predictions are not scaled back to the image's size"),
+        kind="sign",
     ),
 )

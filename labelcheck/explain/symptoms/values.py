@@ -42,7 +42,10 @@ SYMPTOMS = (
             "Unexpected label #",
             "label value should >= 0",
             "Detected more unique values in `target` than",
+            "index out of bounds: 0 <= tmp# <",
+            "are not dataset class ids",
         ),
+        (r"the target holds [^;]{1,80}; valid ids", r"\bids? \S+ on [\d,]+ pixels?.{0,60}valid ids"),
         scans=(Scan(IDS, _RANGE),),
         elsewhere=(_CLASS_COUNT, "ignore_index is not set", "padding or rotation fills in a value that is no class"),
     ),
@@ -64,6 +67,7 @@ SYMPTOMS = (
             "scatter gather kernel index",
             "indexValue >= 0 && indexValue <",
             "index # is out of bounds for dimension # with size",
+            "index 255 is out of bounds for axis # with size",
         ),
         scans=(Scan(IDS, _RANGE),),
         elsewhere=(_ONE_HOT_FIRST, "the class weights have the wrong length", "any other wrong index in the code"),
@@ -79,6 +83,7 @@ SYMPTOMS = (
         "target-out-of-range",
         "A target of binary cross-entropy is NaN, or outside [0,1].",
         ("target_val >= zero", "all elements of target should be between 0 and 1"),
+        (r"the target holds [^;]{1,80}; (?!valid ids)",),
         scans=(
             Scan("--task saliency", _BLANK, "If your loader uses min-max scaling, a mask of one value gives 0/0"),
             _DIVIDED,
@@ -91,6 +96,7 @@ SYMPTOMS = (
         "This is about the prediction, not the label: the network's output is NaN, or outside [0,1]. Data can cause "
         "that only indirectly, through a NaN or infinite loss in an earlier step.",
         ("input_val >= zero", "input >= 0. && input <= 1.", "all elements of input should be between 0 and 1"),
+        (r"the prediction holds [^;]{1,80};",),
         scans=(
             Scan(
                 "--task saliency",
@@ -160,7 +166,9 @@ SYMPTOMS = (
         patterns=(
             r"\b(?:acc|iou)(?: is|:|=)? *nan\b",
             r"\biou is (?:always )?(?:0(?:\.0+)?|zero)(?!\.?\d)",
-            r"\| *(?:0\.0+|nan) *\| *nan *\|",
+            r"\| *(?:0\.0+|nan) *\| *(?:0\.0+|nan) *\|",
+            r"\b(?:dice|iou)\w*(?: (?:score|of|for|one|class|\d+|is|stays|always|at))*[ :=]+0(?:\.0+)?(?![.\d])",
+            r"\b(?:dice|iou)[\w ]{0,20}[ :=]*\[[^\]\n]*(?<![\d.])(?:0\.0*|nan)[,) \]]",
         ),
         scans=(
             Scan(
@@ -186,7 +194,11 @@ SYMPTOMS = (
         scans=(
             Scan(
                 IDS,
-                {"all-ignored": "a batch in which every pixel is ignored", "non-finite": "NaN in an image or a label"},
+                {
+                    "all-ignored": "a batch in which every pixel is ignored",
+                    "non-finite": "NaN in an image or a label",
+                    "nodata": "a marker such as -3.4e38 in an image",
+                },
                 "If your labels are class ids",
             ),
             Scan("--task saliency", _BLANK, "If they are targets from 0 to 1, with a Dice loss or min-max scaling"),

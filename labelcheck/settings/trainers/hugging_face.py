@@ -7,11 +7,12 @@ from typing import Any
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files import textfile
-from labelcheck.settings.presets import Preset
+from labelcheck.settings.presets import Preset, reducing
 from labelcheck.settings.tables import VOID
 
 FILES = ("config.json", "preprocessor_config.json", "processor_config.json")
 _IGNORE_KEYS = ("semantic_loss_ignore_index", "loss_ignore_index")
+_BY_MASKS = ("mask2former", "maskformer", "oneformer")
 _DEFAULT_CLASSES = 2  # `save_pretrained` leaves out the labels if they are the default two.
 
 log = logging.getLogger("labelcheck")
@@ -29,16 +30,25 @@ def read(folder: Path) -> Preset:
         log.warning("%s holds a classifier; if you train it with other classes, add --classes", folder)
     names = _names(model.get("id2label") or {}, folder)
     classes = len(names) or model.get("num_labels", _DEFAULT_CLASSES)
-    # Mask2Former and its kin have no ignore value in the loss. Their processor drops those pixels.
-    ignored = [*map(model.get, _IGNORE_KEYS), preprocessor.get("ignore_index")]
-    settings = {
-        "ignore": [next((value for value in ignored if value is not None), VOID)],
-        "reader": "pillow",
-        "reduce-zero-label": preprocessor.get("do_reduce_labels", preprocessor.get("reduce_labels")) or False,
-    }
+    reduces = preprocessor.get("do_reduce_labels", preprocessor.get("reduce_labels")) or False
+    if model.get("model_type") in _BY_MASKS and preprocessor:
+        settings = _of_mask_models(preprocessor.get("ignore_index"), reduces, folder)
+    else:
+        ignored = [*map(model.get, _IGNORE_KEYS), preprocessor.get("ignore_index")]
+        settings = reducing(reduces, next((value for value in ignored if value is not None), VOID))
+    settings["reader"] = "pillow"
     if classes == 1 and model.get("model_type") == "segformer":  # It then takes BCE on the stored values.
         return Preset(settings | {"task": "binary", "scale": 1})
     return Preset(settings | {"classes": classes}, names=names)
+
+
+def _of_mask_models(ignored: Any, reduces: Any, folder: Path) -> dict[str, Any]:
+    """Their loss ignores nothing. The processor drops its `ignore_index`, and takes one from 255 too."""
+    if reduces and ignored is None:
+        raise LabelcheckError(f"the processor in {folder} has do_reduce_labels, which fails without an ignore_index")
+    if reduces:
+        return {"ignore": [VOID, ignored], "map": "minus-one"}
+    return {"ignore": [] if ignored is None else [ignored]}
 
 
 def _names(id2label: Any, folder: Path) -> dict[int, str]:

@@ -39,7 +39,10 @@ def _dataset_defaults(kind: Any) -> dict[str, Any]:
         defaults = {"class_names": list(found.METAINFO.get("classes", ()))}
         for parent in reversed(found.__mro__):
             for name, parameter in inspect.signature(parent.__init__).parameters.items():
-                if name in ("reduce_zero_label", "seg_map_suffix") and parameter.default is not parameter.empty:
+                if (
+                    name in ("reduce_zero_label", "img_suffix", "seg_map_suffix")
+                    and parameter.default is not parameter.empty
+                ):
                     defaults[name] = parameter.default
     except Exception:
         return {}

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from labelcheck.errors import LabelcheckError
-from labelcheck.settings.presets import PRESETS, Preset
+from labelcheck.settings.presets import PRESETS, Preset, reducing
 from labelcheck.settings.tables import VOID
 
 Node = dict[str, Any]
@@ -60,11 +60,25 @@ def preset_of(config: Node) -> Preset:
         if (fill := node["seg_pad_val"]) != ignore and not 0 <= fill < classes:
             log.warning("%s pads labels with %s, but the loss ignores %s", node.get("type", "the model"), fill, ignore)
     base = PRESETS["mmseg"]
-    settings = {**base.settings, "classes": classes, "ignore": [ignore]}
-    settings |= _agreed("the loading of labels", map(_loading, training))
-    validation = _having("pipeline", config.get("val_dataloader") or old.get("val"), innermost=True)
+    loading = _agreed("the loading of labels", map(_loading, training))
+    settings = {**base.settings, "classes": classes, **reducing(loading.pop("reduce-zero-label"), ignore), **loading}
+    datasets = [*training, *_having("pipeline", config.get("val_dataloader") or old.get("val"), innermost=True)]
     names = dict(enumerate(_names(training[0]) or training[0].get("class_names", ())))
-    return replace(base, settings=settings, names=names, labels=_label_globs([*training, *validation]))
+    images, labels = (_suffixes(datasets, key) for key in ("img_suffix", "seg_map_suffix"))
+    return replace(
+        base,
+        settings=settings,
+        names=names,
+        labels=_label_globs(datasets),
+        image_suffixes=images,
+        label_suffixes=labels,
+    )
+
+
+def _suffixes(datasets: list[Node], key: str) -> tuple[str, ...]:
+    """Empty unless those of all are known."""
+    found = [dataset.get(key) for dataset in datasets]
+    return tuple(dict.fromkeys(map(str, found))) if all(found) else ()
 
 
 def _having(key: str, value: Any, *, innermost: bool = False) -> Iterator[Node]:
@@ -98,16 +112,27 @@ def _loading(dataset: Node) -> Node:
     reduces = step.get("reduce_zero_label")
     if reduces is None:
         reduces = dataset.get("reduce_zero_label")
+    elif bool(reduces) != bool(dataset.get("reduce_zero_label", reduces)):
+        raise LabelcheckError("the dataset and its LoadAnnotations differ in reduce_zero_label, so training stops")
     if "class_names" not in dataset and dataset.get("type") != "BaseSegDataset":
         log.warning("cannot import the dataset class %s, so its defaults are not applied", dataset.get("type"))
     backend = step.get("imdecode_backend", "pillow")
-    settings = {"reduce-zero-label": bool(reduces), "reader": _READERS.get(backend, "pillow")}
+    settings = {"reduce-zero-label": bool(reduces), "reader": _READERS.get(backend), **_image_loading(dataset)}
     # A choice among the class's own names renumbers them, and the others become void.
     known, chosen = dataset.get("class_names"), _names(dataset)
     if known and chosen and known != chosen and set(chosen) <= set(known):
         new = (chosen.index(name) if name in chosen else VOID for name in known)
         settings["map"] = ",".join(f"{old}={value}" for old, value in enumerate(new))
     return settings
+
+
+def _image_loading(dataset: Node) -> Node:
+    """With no reader, whatever library can open a file reads it. Only OpenCV's way applies an EXIF rotation."""
+    step = next((node for node in _having("type", dataset["pipeline"]) if "ImageFromFile" in node["type"]), {})
+    if "RSImage" in step.get("type", "") or step.get("imdecode_backend") == "tifffile":
+        return {"image-reader": None, "reader": None}
+    color = step.get("color_type", "")
+    return {"image-reader": "pillow"} if color == "unchanged" or "ignore_orientation" in color else {}
 
 
 def _names(dataset: Node) -> list[str]:

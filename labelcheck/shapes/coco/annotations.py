@@ -1,13 +1,15 @@
 """Read one annotation of a COCO file."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from struct import iter_unpack
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from labelcheck.model.shapes import Fault, Shape
+from labelcheck.model.shapes import SLACK, TRAINER_REFUSES, Fault, Shape, Sign
 from labelcheck.shapes.json_object import parse
 from labelcheck.shapes.values import MALFORMED, as_text, numbers, shown, whole_number
 
@@ -100,7 +102,42 @@ def read_annotation(entry: Any, offset: int, line: int, size: tuple[int, ...]) -
             shape.kind, shape.parts = "polygon", parts
         else:
             fault("invalid-polygon", f"`segmentation` is {shown(mask)}, and not lists of numbers")
+    for message, sign in _refusals(entry, shape):
+        faults.append(Fault(TRAINER_REFUSES, message, member, line, sign=sign))
     return shape if shape.box or shape.kind != "box" else None, faults
+
+
+def _refusals(entry: dict[str, Any], shape: Shape) -> Iterator[tuple[str, Sign]]:
+    """What some trainers do not take."""
+    area, crowd = numbers([entry.get("area")]), entry.get("iscrowd")
+    if shape.box and 0 < min(sides := entry["bbox"][2:]) < 1:
+        message = f"the box is {sides[0]:.3g} wide and {sides[1]:.3g} high, and MMDetection drops a side under 1"
+        yield message, "relative-boxes" if max(shape.box) <= 1.01 else ""
+    elif area and area[0] <= 0 and not (shape.box and min(entry["bbox"][2:]) <= 0):
+        yield f"`area` is {area[0]:g}, so MMDetection drops the object", ""
+    if crowd and crowd != 1:
+        yield f"`iscrowd` is {shown(crowd)}, which MMDetection takes for true, and so ignores the object", ""
+    if entry.get("ignore"):
+        yield "`ignore` is set, which Detectron2 refuses, and MMDetection drops", ""
+    if shape.kind == "rle" and isinstance(entry["segmentation"], list):
+        yield "its RLE is inside a list, which pycocotools refuses, and Detectron2 drops", ""
+
+
+def keypoint_fault(values: Any, count: Any, declared: int, size: Sequence[float]) -> tuple[str, str] | None:
+    """The rule and the message. `count` is `num_keypoints`, and `declared` how many the category names, or 0."""
+    if (points := numbers(values)) is None or len(points) % 3 or not math.isfinite(sum(points)):
+        return MALFORMED, f"`keypoints` is {shown(values)}, and not triples of x, y and visibility"
+    if declared and len(points) != 3 * declared:
+        return MALFORMED, f"it has {len(points) // 3} keypoints, and its category names {declared}"
+    if not {*(flags := points[2::3])} <= {0, 1, 2}:
+        return TRAINER_REFUSES, "a keypoint's visibility is not 0, 1 or 2, which trainers read in different ways"
+    if count == 0 and any(flags):
+        return TRAINER_REFUSES, "`num_keypoints` is 0, so pycocotools ignores the keypoints that it has"
+    for axis, side in enumerate(reversed(size)):
+        shown_ones = list(compress(points[axis::3], flags))
+        if shown_ones and side and (min(shown_ones) < -SLACK or max(shown_ones) > side + SLACK):
+            return "outside-image", "a labelled keypoint lies outside the image"
+    return None
 
 
 _MORE, _NEGATIVE, _MOST_DIGITS = 0x20, 0x10, 7

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from labelcheck.formats.refusals import Refusal
 from labelcheck.model.facts import UNSUPPORTED, Annotations, Entry
-from labelcheck.model.shapes import Drawn, Fault, Shapes
+from labelcheck.model.shapes import TRAINER_REFUSES, Drawn, Fault, Shapes
 from labelcheck.phrases import plural, ranges
 from labelcheck.sampling import spread
-from labelcheck.shapes.coco.annotations import MOST_COCO_BYTES, Id, id_of, member_of, read_annotation
+from labelcheck.shapes.coco.annotations import MOST_COCO_BYTES, Id, id_of, keypoint_fault, member_of, read_annotation
 from labelcheck.shapes.coco.screen import Screen
 from labelcheck.shapes.json_object import JsonObject, Spans, parse
 from labelcheck.shapes.measure import summarise
@@ -54,8 +54,7 @@ def annotations_in(file: BinaryIO) -> Annotations:
     reader = _Reader(document, images, _NO_SPANS if spans is None else spans)
     if spans is None and "annotations" in document:
         reader.faults.append(Fault(MALFORMED, "`annotations` is not a list"))
-    unread = ["the keypoints, though their boxes were checked"] * any(each.get("keypoints") for each in some)
-    unread += ["where the turned boxes lie"] * any(_is_turned(each.get("bbox")) for each in some)
+    unread = ["where the turned boxes lie"] * any(_is_turned(each.get("bbox")) for each in some)
     return Annotations(
         entries=tuple(reader.entries()),
         class_names=tuple(reader.categories.values()),
@@ -93,6 +92,8 @@ class _Reader:
         self._document, self._spans = document, spans
         self.faults: list[Fault] = []
         """Those of no one image."""
+        self._keypoints: dict[Id, int] = {}
+        """How many each category names."""
         self.categories = self._categories()
         self._drawn: dict[int, Drawn] = defaultdict(lambda: Drawn([], []))
         """For the images that need a closer look, by their place."""
@@ -101,7 +102,7 @@ class _Reader:
         for start, end in images.tolist():
             self._add_image(parse(document.data[start:end]), start)
         sizes = np.array([image.size or (0, 0) for image in self._images], float)
-        self._screen = screen = Screen(document.data, spans, self._places, sizes, self.categories)
+        self._screen = screen = Screen(document.data, spans, self._places, sizes, self._keypoints)
         self._repeated = {key for key, count in Counter(screen.ids).items() if count > 1 and key is not None}
         self._needs_masks, self._needs_boxes = (
             2 * has.sum() >= len(spans) for has in (screen.has_mask, screen.has_box)
@@ -147,6 +148,7 @@ class _Reader:
                 message = f"both {shown(names[key])} and {shown(name)} have this id"
                 severity = "warning" if names[key] == name else None
                 self.faults.append(Fault("duplicate-id", message, *place, severity))  # type: ignore[arg-type]
+            self._keypoints[key] = len(points) if isinstance(points := entry.get("keypoints"), list) else 0
             names[key] = name
         return names
 
@@ -196,6 +198,11 @@ class _Reader:
         screen.labels[index] = label = id_of(entry.get("category_id"))
         if "categories" in self._document and label is not None and label not in self.categories:
             faults.append(Fault("class-out-of-range", self._undeclared(label), member, line))
+        declared, size = self._keypoints.get("" if label is None else label, 0), self._images[place].size
+        if (points := entry.get("keypoints")) and (
+            found := keypoint_fault(points, entry.get("num_keypoints"), declared, size)
+        ):
+            faults.append(Fault(*found, member, line))
         if not screen.has_box[index] and (self._needs_boxes or not screen.has_mask[index]):
             faults.append(Fault(MALFORMED, "it has no `bbox`", member, line))
         if not screen.has_mask[index] and self._needs_masks:
@@ -222,6 +229,15 @@ class _Reader:
             if count:
                 message = f"{count:,} of {total} have no `{key}`, which COCO's evaluation needs"
                 yield Fault(MALFORMED, message, severity="warning")
+        if texts := sum(isinstance(image.id, str) for image in self._images if image.name):
+            yield Fault(
+                TRAINER_REFUSES, f"{plural(texts, 'image id is', 'image ids are')} text, which torchvision refuses"
+            )
+        if count := screen.past_the_edge:
+            message = f"{plural(count, 'box reaches', 'boxes reach')} up to a pixel past the image's edge"
+            yield Fault(
+                TRAINER_REFUSES, f"{message}. Albumentations refuses that, unless you set clip=True", severity="note"
+            )
         if 0 in screen.ids:
             message = "pycocotools never counts a match with the id 0, so the scores of a perfect model drop"
             yield Fault("annotation-id-zero", message, "annotation 0", is_mendable=True)

@@ -17,6 +17,7 @@ _OF_ONE_IMAGE = re.compile(rb'"(?:shapes"\s*:\s*\[|imageData"\s*:)')
 
 class Coco(FileOfMany):
     name, extension = "COCO", "json"
+    orders_classes = True
     usual_name = re.compile(r"coco[^/]*$|(?:^|/)(?:annotations?/|_?annotations?|instances)[^/]*$", re.IGNORECASE)
 
     def fits(self, head: bytes) -> bool:

@@ -3,9 +3,9 @@
 import math
 import struct
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -13,7 +13,7 @@ from msgspec import Raw, Struct
 from numpy.typing import NDArray
 
 from labelcheck.model.shapes import SLACK
-from labelcheck.shapes.coco.annotations import Id, has_mask, id_of
+from labelcheck.shapes.coco.annotations import Id, has_mask, id_of, keypoint_fault
 from labelcheck.shapes.json_object import Spans, parse
 from labelcheck.shapes.measure import BOX_SLACK
 from labelcheck.shapes.values import numbers
@@ -31,7 +31,10 @@ class _Annotation(Struct, gc=False):
     bbox: tuple[float, float, float, float]
     segmentation: list[list[float]] | dict[str, Raw] | None = None
     area: float | None = None
-    iscrowd: int | bool | None = None
+    iscrowd: Literal[0, 1] | bool | None = None
+    ignore: Literal[0] | None = None
+    keypoints: list[float] | None = None
+    num_keypoints: int | None = None
 
 
 _decode_one = msgspec.json.Decoder(_Annotation).decode
@@ -42,9 +45,9 @@ class Screen:
     """The arrays have an item for each annotation."""
 
     def __init__(
-        self, data: bytes, spans: Spans, places: Mapping[Id, int], sizes: NDArray[Any], categories: Collection[Id]
+        self, data: bytes, spans: Spans, places: Mapping[Id, int], sizes: NDArray[Any], categories: Mapping[Id, int]
     ) -> None:
-        """`places` says which row of `sizes` holds the height and width of each image."""
+        """`places` gives each image's row of `sizes`: its height and width. `categories` count their keypoints."""
         self._data, self._places, self._categories = data, places, categories
         self._sizes = np.vstack([sizes.reshape(-1, 2), [0, 0]])
         self.ids: list[Id | None] = []
@@ -55,6 +58,8 @@ class Screen:
         self.is_fine = np.empty(len(spans), bool)
         self.lacking: Counter[str] = Counter()
         """How many annotations have no `area`, and no `iscrowd`."""
+        self.past_the_edge = 0
+        """How many boxes reach outside their image, by no more than a pixel."""
         self._keys = np.empty(len(spans), np.uint64)
         for start in range(0, len(spans), _CHUNK):
             self._add(slice(start, start + _CHUNK), self._decode(spans[start : start + _CHUNK], start))
@@ -74,7 +79,7 @@ class Screen:
             entry = found if isinstance(found := parse(text), dict) else {}
         self.has_box[index] = entry.get("bbox") not in (None, [])
         box: Any = stated if len(stated := numbers(entry.get("bbox")) or ()) == 4 else _NO_BOX
-        area, crowd = (None if entry.get(key) is None else 0 for key in ("area", "iscrowd"))
+        area, crowd = (None if entry.get(key) is None else False for key in ("area", "iscrowd"))
         mask = [[math.nan]] if has_mask(entry.get("segmentation")) else None
         # Without a category, it is never taken for fine.
         return _Annotation(id_of(entry.get("id")), id_of(entry.get("image_id")), None, box, mask, area, crowd)
@@ -93,11 +98,19 @@ class Screen:
         least, most = _outlines(masks)
         with np.errstate(all="ignore"):
             high = low + boxes[:, 2:]
-            is_fine = (high > low) & (low >= -SLACK) & (high <= frame + SLACK) & (frame > 0)
+            is_fine = (boxes[:, 2:] >= 1) & (low >= -SLACK) & (high <= frame + SLACK) & (frame > 0)
             fits = (np.abs(least - low) <= BOX_SLACK) & (np.abs(most - high) <= BOX_SLACK)
             is_fine &= (fits & (least >= -SLACK) & (most <= frame + SLACK)) | ~is_masked[:, None]
-        is_named = [each.category_id in self._categories and each.id is not None for each in chunk]
-        self.is_fine[rows] = is_fine.all(axis=1) & is_named
+            self.past_the_edge += int(((low < 0) | (high > frame)).any(axis=1)[is_fine.all(axis=1)].sum())
+        categories: Mapping[Any, int] = self._categories
+        is_named = [each.category_id in categories and each.id is not None for each in chunk]
+        has_area = [each.area is None or each.area > 0 for each in chunk]
+        is_posed = [
+            not each.keypoints
+            or not keypoint_fault(each.keypoints, each.num_keypoints, categories.get(each.category_id, 0), size)
+            for each, size in zip(chunk, self._sizes[owners].tolist(), strict=True)
+        ]
+        self.is_fine[rows] = is_fine.all(axis=1) & is_named & has_area & is_posed
         # A repeated shape repeats its image and its box. Adding zero makes one number of 0.0 and -0.0.
         bits = (boxes + 0.0).view(np.uint64)
         self._keys[rows] = ((bits ^ bits >> np.uint64(32)) * _MIXERS).sum(axis=1) + owners.astype(np.uint64)

@@ -1,14 +1,21 @@
 """Hold the samples of a YOLO dataset against its descriptions."""
 
+import os
+import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import structs
 
-from labelcheck.files.paths import by_folder, folder_of, is_below
+from labelcheck.files.paths import by_folder, folder_of, is_below, slashed
+from labelcheck.files.stores import Store
 from labelcheck.find.draft import Draft
-from labelcheck.model.shapes import Fault, KeypointShape
-from labelcheck.phrases import listing
+from labelcheck.find.splits.resolving import SplitFile
+from labelcheck.formats.table import FORMATS, UNREAD, split_extension
+from labelcheck.model.samples import Missing, Sample
+from labelcheck.model.shapes import TRAINER_REFUSES, Fault, KeypointShape
+from labelcheck.phrases import listing, plural
 from labelcheck.shapes.protocol import Search, add_images_alone
 from labelcheck.shapes.yolo.description import YoloDescription, keypoints_of, label_folder
 
@@ -57,7 +64,7 @@ def apply_descriptions(draft: Draft, descriptions: Sequence[YoloDescription], se
         if sample.images and (own := splits[folder := folder_of(sample.images[0].path)]):
             sample.add_splits(*own)
             for split in own:
-                labelled[split] |= any(folder_of(ref.path) in (folder, label_folder(folder)) for ref in sample.labels)
+                labelled[split] |= any(folder_of(ref.path) == label_folder(folder) for ref in sample.labels)
     for description in descriptions:
         ledger.enter([description.path], "read")
         draft.outside += [each for place in description.outside for each in (place, label_folder(place))]
@@ -66,7 +73,7 @@ def apply_descriptions(draft: Draft, descriptions: Sequence[YoloDescription], se
             # Training takes one description, so a sound one beside it may be the one in use.
             has_rival = any(each.places and not (each.absent or each.faults) for each in descriptions)
             absent = (structs.replace(each, severity="warning") if has_rival else each for each in description.absent)
-            ledger.blame(description.path, *absent)
+            ledger.blame(description.path, *absent, *description.doubts, *_behind_links(description, dataset.store))
             for split, place in description.places:
                 if split != "test" and not labelled.get(split, True):
                     message = f"no image has a label in {label_folder(place)}, where YOLO looks"
@@ -75,6 +82,9 @@ def apply_descriptions(draft: Draft, descriptions: Sequence[YoloDescription], se
             ledger.not_checked(
                 "outside", f"what {description.path} names outside this folder. Scan that file to check it"
             )
+    mark_misplaced(sample for sample in dataset.samples if any(map(labelled.get, sample.splits)))
+    bands = {each.fields.get("channels") for each in descriptions if type(each.fields.get("channels")) is int}
+    dataset.bands = (bands.pop() or 0) if len(bands) == 1 else 0
     take_classes(draft, descriptions)
     if len({each.classes for each in descriptions if each.classes}) > 1:
         names = listing([each.path for each in descriptions], 3)
@@ -83,3 +93,51 @@ def apply_descriptions(draft: Draft, descriptions: Sequence[YoloDescription], se
     if named and not any(place.endswith(".txt") for each in descriptions for _, place in each.places):
         homes = {label_folder(folder) for folder, own in splits.items() if own}
         dataset.samples = [s for s in dataset.samples if splits.get(f := folder_of(s.files[0])) or f in homes]
+
+
+def mark_misplaced(samples: Iterable[Sample]) -> None:
+    """Ultralytics trains an image as background if its label lies anywhere else than it looks."""
+    for sample in samples:
+        if sample.is_pair and not sample.missing:
+            home = label_folder(folder_of(sample.images[0].path))
+            if all(folder_of(ref.path) != home for ref in sample.labels):
+                sample.missing = (
+                    Missing("label", f"in {home}, where Ultralytics looks: it is {sample.labels[0].path}"),
+                )
+
+
+def _behind_links(description: YoloDescription, store: Store) -> Iterator[Fault]:
+    """Ultralytics resolves a folder's whole path, and only then puts `labels` for its last `images`."""
+    for split, place in description.places if store.is_local else ():
+        own = store.locate(label_folder(place))
+        if split != "test" and os.path.isdir(own):
+            sought = "/" + label_folder(slashed(os.path.realpath(store.locate(place))).lstrip("/"))
+            if os.name != "nt" and not (os.path.isdir(sought) and os.path.samefile(sought, own)):
+                message = f"Ultralytics looks for the labels in {sought}, and trains the images as background"
+                yield Fault(TRAINER_REFUSES, message, split)
+
+
+def line_faults(listed: SplitFile, store: Store) -> Iterator[Fault]:
+    """Ultralytics takes the lines of a list as they are, and skips those that do not end in an image's extension."""
+    file, dropped, lost = listed.file, [], []
+    lines = file.text.rstrip().splitlines()
+    for row, cells in listed.rows():
+        line = lines[row.line - 1].lstrip("\ufeff" + " " * (row is file.rows[0])) if row.line <= len(lines) else ""
+        if split_extension(line)[1] not in FORMATS.keys() | UNREAD:
+            dropped.append(row.line)
+        elif cells[0].candidates and not _opens(line, file.folder or "", cells[0].candidates[0], store):
+            lost.append(row.line)
+    for numbers, why in ((dropped, "does not end in an image's extension"), (lost, "is no path that opens here")):
+        if numbers:
+            count = plural(len(numbers), "line")
+            yield Fault(TRAINER_REFUSES, f"Ultralytics drops {count}: line {numbers[0]} {why}", line=numbers[0])
+
+
+def _opens(line: str, home: str, image: str, store: Store) -> bool:
+    """A line without `./` starts at the working folder, which may be any above the image."""
+    location = posixpath.normpath(store.locate(image))
+    if line.startswith("./"):
+        return posixpath.normpath(store.locate(posixpath.join(home, line))) == location
+    if line.startswith("/"):
+        return line == location or (store.is_local and os.path.exists(line))
+    return location.endswith("/" + re.sub(r"^(\.\./)+", "", line))

@@ -10,11 +10,11 @@ from typing import Any
 from msgspec import structs
 
 from labelcheck.errors import BadInput
-from labelcheck.files.paths import folder_of, joined, tails_of
+from labelcheck.files.paths import folder_of, is_url, joined, tails_of
 from labelcheck.files.stores import Store
 from labelcheck.find import words
 from labelcheck.find.roles import damage_of, head_of
-from labelcheck.model.shapes import Fault, KeypointShape
+from labelcheck.model.shapes import TRAINER_REFUSES, Fault, KeypointShape
 from labelcheck.shapes.values import MALFORMED
 
 _MOST_BYTES = 1 << 20
@@ -40,6 +40,9 @@ class YoloDescription:
     """Each split, with a folder of its images or a list of them."""
     absent: list[Fault] = field(default_factory=list)
     """For the places that training needs, and that are not here."""
+    doubts: list[Fault] = field(default_factory=list)
+    """For the places that are here, though not where Ultralytics looks."""
+    fields: dict[Any, Any] = field(default_factory=dict)
     outside: list[str] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
 
@@ -64,9 +67,9 @@ def may_be_description(store: Store, path: str) -> bool:
     return bool(_USUAL_NAME.search(path) or _IMAGES_OF_A_SPLIT.search(head_of(store, path)))
 
 
-def label_folder(images: str) -> str:
+def label_folder(images: str, name: str = "labels") -> str:
     """Where Ultralytics looks: in the same folder, but with `labels` in place of the last `images`."""
-    return _swap_last(images, "images", "labels")
+    return _swap_last(images, "images", name)
 
 
 def image_folder(labels: str) -> str:
@@ -87,7 +90,8 @@ def read_yaml(store: Store, path: str, present: Collection[str]) -> YoloDescript
         return description
     try:
         text = re.sub(r"\r\n?", "\n", store.read(path, _MOST_BYTES).decode(errors="replace"))
-        fields = yaml.safe_load(text)
+        # Ultralytics' parser takes a tab after a value. That one is in C, and deep nesting would crash it.
+        fields = yaml.safe_load(re.sub(r"(?<=\S) *\t[ \t]*", " ", text))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         description.faults.append(Fault(MALFORMED, f"not valid YAML ({error.problem})", f"line {line}", line))
@@ -108,13 +112,17 @@ def read_yaml(store: Store, path: str, present: Collection[str]) -> YoloDescript
         message = "it must give the number of keypoints, and then 2 or 3, as in [17, 3]"
         description.faults.append(fault(MALFORMED, "kpt_shape", message))
     description.faults += [fault(MALFORMED, *each) for each in _read_classes(fields, description)]
-    if "train" not in fields or fields.keys().isdisjoint(("val", "validation")):  # CVAT exports one split.
+    description.faults += [fault(MALFORMED, "flip_idx", each) for each in _flip_faults(fields, description)]
+    description.fields = fields
+    if not (fields.get("train") and fields.get("val", fields.get("validation"))):  # CVAT exports one split.
         message = "Ultralytics needs both `train` and `val`"
         description.faults.append(Fault(MALFORMED, message, severity="warning"))
     base = fields["path"] if isinstance(fields.get("path"), str) else ""
     for key, stored in _places(fields):
         if (place := _inside(description.folder, base, stored, present)) is not None:
             description.places.append((words.SPLITS[key], place))
+            if words.SPLITS[key] != "test" and (why := _why_not_found(store, description, fields[key], stored, place)):
+                description.doubts.append(structs.replace(fault(TRAINER_REFUSES, key, why), is_absence=True))
         elif beyond := _outside(store, description.folder, base, stored):
             description.outside.append(beyond)
         elif words.SPLITS[key] != "test":  # Roboflow names a test folder even where it exports none.
@@ -133,6 +141,8 @@ def _places(fields: dict[Any, Any]) -> Iterator[tuple[str, str]]:
 def _read_classes(fields: dict[Any, Any], description: YoloDescription) -> Iterator[tuple[str, str]]:
     """Yields the key and the message of each fault."""
     names, count = fields.get("names"), _integer(fields.get("nc"))
+    if not isinstance(fields.get("path") or "", str):
+        yield "path", "it must be text"
     if "nc" in fields and count is None:
         yield "nc", "it is not a whole number"
     if isinstance(names, list | dict):
@@ -146,6 +156,35 @@ def _read_classes(fields: dict[Any, Any], description: YoloDescription) -> Itera
     elif names is not None or "nc" not in fields:
         yield "names", "it must be a list, or a mapping from ids to names"
     description.classes = max(max(description.names, default=-1) + 1, count or 0) or None
+
+
+def _flip_faults(fields: dict[Any, Any], description: YoloDescription) -> Iterator[str]:
+    flips = fields.get("flip_idx")
+    if flips and description.keypoints:
+        count = description.keypoints[0]
+        is_list = isinstance(flips, list) and all(type(index) is int for index in flips)
+        if not is_list or len(flips) != count or not all(-count <= index < count for index in flips):
+            yield f"it must give each of the {count} keypoints the index of its mirror image, from 0 to {count - 1}"
+        elif len({index % count for index in flips}) < count:
+            yield "it names a keypoint twice, so a flip loses another"
+
+
+def _why_not_found(store: Store, description: YoloDescription, entry: Any, stored: str, place: str) -> str:
+    """Ultralytics takes paths as they stand. A relative `path` starts at the working folder, which is not known."""
+    base = description.fields.get("path") or store.locate(description.folder)
+    if not isinstance(base, str) or not (_is_absolute(base) or _is_absolute(stored) or is_url(base)):
+        return ""
+    spellings = [stored, stored.removeprefix("../")] if isinstance(entry, str) else [stored]
+    tried = [posixpath.normpath(posixpath.join(base, spelling)) for spelling in spellings]
+    if posixpath.normpath(store.locate(place)) in tried or (store.is_local and any(map(os.path.exists, tried))):
+        return ""
+    if description.fields.get("path") or _is_absolute(stored):
+        return f"Ultralytics looks in {stored if _is_absolute(stored) else tried[0]}, which is not on this machine"
+    return f"Ultralytics does not find {stored} from the description's folder. The files are in {place}"
+
+
+def _is_absolute(path: str) -> bool:
+    return bool(re.match(r"/|[A-Za-z]:[\\/]", path))
 
 
 def _keypoint_shape(value: Any) -> KeypointShape | None:

@@ -23,7 +23,14 @@ from labelcheck.shapes.mending import Clipper
 from labelcheck.shapes.per_image import FilePerImage
 from labelcheck.shapes.protocol import Search, resolver_of, sound_heads
 from labelcheck.shapes.values import read_whole
-from labelcheck.shapes.yolo.described import apply_descriptions, keypoints_by_label, splits_of, take_classes
+from labelcheck.shapes.yolo.described import (
+    apply_descriptions,
+    keypoints_by_label,
+    line_faults,
+    mark_misplaced,
+    splits_of,
+    take_classes,
+)
 from labelcheck.shapes.yolo.description import (
     YoloDescription,
     image_folder,
@@ -111,7 +118,11 @@ class Yolo(FilePerImage):
         store, resolver = search.target.store, resolver_of(search, draft)
         places = [(place, split) for each in descriptions for split, place in each.places]
         if declared := dict.fromkeys(entry for entry in places if entry[0].endswith(".txt")):
-            return declared_lists(declared, store, resolver, draft.ledger)
+            lists = declared_lists(declared, store, resolver, draft.ledger)
+            for listed in lists:
+                draft.dataset.faults += [(listed.file.name, each) for each in line_faults(listed, store)]
+            mark_misplaced([each for each in draft.dataset.samples if not each.splits])
+            return lists
         if not places:
             return self.lists(search, draft, resolver)
         # Another trainer may read such a list. It would stop at an image that is absent.

@@ -87,7 +87,7 @@ def _beyond_tolerance(shape: Shape, values: list[float]) -> Fault | None:
     if min(tested) >= LEAST and max(tested) <= MOST:
         return None
     worst = max(values, key=lambda value: abs(value - 0.5))
-    sign: Sign = "pixel-coordinates" if worst >= 2 else ""
+    sign: Sign = "pixel-coordinates" if 2 * sum(value >= 2 for value in values) >= len(values) else ""
     message = f"{worst:g} is not between 0 and 1, so Ultralytics drops the image"
     return Fault("outside-image", message, shape.member, shape.line, "error", sign)
 
