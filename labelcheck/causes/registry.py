@@ -26,8 +26,12 @@ class Cause:
     def summary(self) -> str:
         return " ".join(self.doc.partition("\n\n")[0].split())
 
+    @property
+    def advice(self) -> str:
+        return " ".join(self.doc.partition("\n\n")[2].split())
+
     def diagnosis(self, told: Told, failing: int) -> Diagnosis:
-        advice = told.advice or " ".join(self.doc.partition("\n\n")[2].split())
+        advice = told.advice or self.advice
         return Diagnosis(
             self.name, told.message, advice, list(told.flags), told.explains, max(0, failing - told.explains)
         )

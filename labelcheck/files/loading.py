@@ -21,7 +21,8 @@ class Quarantine:
         self.root = root
         self._owners = {path: sample for sample in samples for path in sample.files}
         self.files = frozenset(self._owners)
-        self._ids = {str(sample.id) for sample in samples if sample.id is not None}
+        self.ids = frozenset(str(sample.id) for sample in samples if sample.id is not None)
+        """For data that has keys or rows, and no files."""
         self._real_root = os.path.realpath(root)
 
     def __contains__(self, file: str | os.PathLike[str]) -> bool:
@@ -78,7 +79,7 @@ class Quarantine:
 
     def _is_listed_name(self, name: str) -> bool:
         if not (listed := self._listed_names.get(name := slashed(name))):
-            return name in self._ids and name not in self._other_names
+            return name in self.ids and name not in self._other_names
         endings = {os.path.splitext(path)[1] for path in listed}
         if others := [path for path in self._other_names.get(name, ()) if os.path.splitext(path)[1] in endings]:
             raise ValueError(f"'{name}' may be {listed[0]}, which is listed, or {others[0]}; pass the whole path")

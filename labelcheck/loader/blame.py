@@ -1,6 +1,6 @@
 """Decide for each finding whether a file or the loader is at fault."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -66,6 +66,8 @@ def charge(finding: Finding, seen: Observation, comparison: Comparison, *, of_im
         photos = [file for file in seen.files or () if not file.is_label and file.facts]
         guilty = next((file for file in photos if file.facts and _holds_non_finite(file.facts)), None)
         return _charged(_of_the_image(finding), seen, guilty, is_told=bool(photos))._replace(of_image=True)
+    if seen.shapes:  # Annotation files are not watched.
+        return Charge(replace(finding, related=()), seen, is_told=False)
     if finding.rule == "faint-mask":
         finding = _as_in_the_tensor(finding)
         if cause := comparison.silent_cause(seen):
@@ -166,3 +168,16 @@ def _broken_file(seen: Observation) -> tuple[str | None, str]:
     if seen.files and (absent := [file.path for file in seen.files if file.is_absent]):
         return absent[-1], "; the file is not there"
     return None, ""
+
+
+def to_its_item(charge: Charge) -> Charge:
+    """An item that names itself, and opened no file, can be left out by that name."""
+    is_own = charge.seen.key and not (charge.is_told or charge.cause or charge.seen.failure)
+    return charge._replace(owner=charge.seen.index) if is_own else charge
+
+
+def with_swapped_axes(charges: Sequence[Charge], judged: Sequence[Observation]) -> Sequence[Charge]:
+    outside = {charge.seen.index for charge in charges if charge.finding.rule == "outside-image"}
+    if len(outside) < max(2, len(judged) / 20) or sum(x.fits_transposed for x in judged) < 0.95 * len(judged):
+        return charges
+    return [x._replace(cause="swapped-axes", is_told=True) if x.finding.rule == "outside-image" else x for x in charges]

@@ -7,12 +7,9 @@ from msgspec.structs import replace
 from labelcheck import phrases
 from labelcheck.causes.registry import CAUSES
 from labelcheck.loader.blame import Charge
-from labelcheck.loader.comparison import Comparison, Mistake, stored_in, values_of
+from labelcheck.loader.comparison import Comparison, Mistake, given_ignored, stored_in, values_of
 from labelcheck.model.findings import Diagnosis, Told
 from labelcheck.model.loader import Loader
-
-_IGNORED_BY_DEFAULT = -100
-
 
 _WORDS: dict[Mistake, tuple[str, str]] = {
     "label-scaled": (
@@ -40,6 +37,18 @@ _WORDS: dict[Mistake, tuple[str, str]] = {
         "the labels have a palette, and the loader reads the brightness of its colours",
         "Read masks with np.array(Image.open(path)), without convert() and without OpenCV.",
     ),
+    "photometric-label": ("a step for photos, such as ColorJitter or Normalize, changes the labels' values", ""),
+    "merged-classes": ("the loader merges classes, so that a class of the files is in no target", ""),
+    "class-as-padding": ("the loader pads the labels with a real class", "{fill}"),
+    "lost-image": ("the loader turns the images into one flat colour", ""),
+    "bgr-images": ("the images reach the model as BGR", ""),
+    "image-moved-alone": ("a transform turns, zooms or crops the images, and not the labels", ""),
+    "pairs-shuffled": (
+        "the loader pairs images with the labels of other samples",
+        "Two listings that are sorted apart do this, or a file that one lacks. Make each label's path from its image's "
+        "name. `labelcheck scan` names the files that have no partner.",
+    ),
+    "swapped-axes": ("the boxes would fit their images if x and y changed places", ""),
 }
 _IF_NOT_IN_THE_FILES = {
     "smooth-resize": (
@@ -67,7 +76,7 @@ def about_tensors(diagnoses: Sequence[Diagnosis], charges: Sequence[Charge]) -> 
 def _fill_advice(loader: Loader) -> str:
     if not loader.has_ids:
         return "Fill masks with 0."
-    if given := loader.ignored - {_IGNORED_BY_DEFAULT}:
+    if given := given_ignored(loader):
         return f"Fill masks with the loss's ignore value, {max(given)}."
     return "Fill masks with a valid id. Or set the loss's ignore_index to the fill, and pass it here as ignore."
 
@@ -90,11 +99,11 @@ def diagnosis_of(
         - comparison.loader.ignored
     )
     count = f". {phrases.plural(len(new), 'value is', 'values are')} in a tensor and not in its file"
-    advice = advice.format(fill=_fill_advice(comparison.loader))
+    advice = advice.format(fill=_fill_advice(comparison.loader)) or CAUSES[cause].advice
     if stored := set().union(*(charge.also_stored for charge in charges)):
         paths = list(dict.fromkeys(path_of(charge) or "" for charge in charges if charge.also_stored))
         advice += f" Then check again: the loss also refuses {phrases.ranges(stored)}, in {phrases.listing(paths, 3)}."
-    elif cause != "incomplete-map" and all(seen.labels for seen in items):
+    elif cause not in ("incomplete-map", "pairs-shuffled") and all(seen.labels for seen in items):
         advice += " No file is at fault for this."
     explains = len({seen.index for seen in items})
     message = message.format(refused=phrases.ranges(refused), new=count * bool(new))

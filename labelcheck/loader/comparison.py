@@ -5,14 +5,35 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from labelcheck.loader.recolouring import recoloured
 from labelcheck.loader.records import Observation, OpenedFile
 from labelcheck.model.facts import Facts, Number
 from labelcheck.model.loader import HARMLESS, VOID_MARKERS, Loader
 
-Mistake = Literal["label-scaled", "smooth-resize", "fill-value", "incomplete-map", "palette-as-gray", "divided-twice"]
+Mistake = Literal[
+    "label-scaled",
+    "smooth-resize",
+    "fill-value",
+    "incomplete-map",
+    "palette-as-gray",
+    "divided-twice",
+    "photometric-label",
+    "merged-classes",
+    "class-as-padding",
+    "lost-image",
+    "bgr-images",
+    "image-moved-alone",
+    "pairs-shuffled",
+    "swapped-axes",
+]
 _RAMPS_OF_A_RESIZE, _SHARE_OF_A_HABIT = 0.15, 0.2
 _MORE_RUNS = 1.05
 _GRAY = 0x010101
+_IGNORED_BY_DEFAULT = -100
+
+
+def given_ignored(loader: Loader) -> frozenset[int]:
+    return loader.ignored - {_IGNORED_BY_DEFAULT}
 
 
 def values_of(facts: Facts | None) -> set[Number]:
@@ -54,6 +75,7 @@ class Comparison:
         self._adds_seams = loader.has_ids and sum(map(_has_new_seams, compared)) > max(1, len(compared) / 2)
         self._smooths |= self._adds_seams or (loader.has_ids and any(map(_has_a_new_step, compared)))
         self._divides_twice = not loader.has_ids and _all_divided_twice(compared)
+        self._recoloured = recoloured(compared, loader)
         self._in_targets = set[Number]().union(*(values_of(seen.target) for seen in observations))
         holders = Counter(value for seen in compared for value in self._refused(stored_in(seen)))
         many = max(2, _SHARE_OF_A_HABIT * len(compared))
@@ -114,6 +136,8 @@ class Comparison:
             return "divided-twice"
         if self._cuts_to_zero and stored_in(seen) - {0, 255}:
             return "label-scaled"
+        if seen.index in self._recoloured:
+            return "photometric-label"
         if self._adds_seams and _has_new_seams(seen):
             return "smooth-resize"
         return "smooth-resize" if self._smooths and self._is_smoothed(seen) else None
@@ -133,6 +157,8 @@ class Comparison:
                 return "smooth-resize"
         if not seen.labels:
             return None
+        if new and self._recoloured:
+            return "photometric-label"
         if len(new) == 1 and new <= outline.on_frame and not self._origins(new, in_file, seen):
             return "fill-value"
         is_let_through = self.loader.has_ids and self.maps_ids and not new and not self._is_shift(seen)

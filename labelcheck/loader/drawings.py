@@ -18,8 +18,21 @@ if TYPE_CHECKING:
     from labelcheck.report.page.cards import Card
 
 
-def draw_items(plan: Plan, walk: Walk, jobs: int, timeout: float, cards: Sequence["Card"]) -> Iterator[list[Drawing]]:
-    indices = [int(card.sample.id) for card in cards]
+def draw_items(
+    places: Mapping[str, tuple[Walk, int]], timeout: float, cards: Sequence["Card"]
+) -> Iterator[list[Drawing]]:
+    """`places` gives the walk and the index of each sample's id."""
+    drawn: dict[str, list[Drawing]] = {}
+    for walk in {id(walk): walk for walk, _ in places.values()}.values():
+        own = [card for card in cards if places[card.sample.id][0] is walk]
+        pictures = _of_one_walk(walk, [places[card.sample.id][1] for card in own], own, timeout)
+        drawn |= zip((card.sample.id for card in own), pictures, strict=True)
+    return (drawn[card.sample.id] for card in cards)
+
+
+def _of_one_walk(
+    walk: Walk, indices: Sequence[int], cards: Sequence["Card"], timeout: float
+) -> Iterator[list[Drawing]]:
     # Where several passes of an item were judged, a finding does not say which one its fit is of.
     fits = {
         index: finding.fit
@@ -30,7 +43,7 @@ def draw_items(plan: Plan, walk: Walk, jobs: int, timeout: float, cards: Sequenc
     moves = {index: fit.move for index, fit in fits.items() if not fit.member}
     wanted = {*indices, *(int(fit.member) for fit in fits.values() if fit.member)}
     last_epochs = {index: epochs[-1] for index in wanted if (epochs := _epochs(walk, index))}
-    drawn = _draw(plan, last_epochs, moves, jobs, timeout)
+    drawn = _draw(walk.plan, last_epochs, moves, walk.jobs, timeout)
     for index in indices:
         own = drawn.get(index, ())
         yield [*own[:1], *(_best_fit(fits[index], own, drawn) if own and index in fits else ())]
@@ -38,7 +51,7 @@ def draw_items(plan: Plan, walk: Walk, jobs: int, timeout: float, cards: Sequenc
 
 def _epochs(walk: Walk, index: int) -> list[int]:
     """The passes in which the item gave a target, and showed something new."""
-    return [seen.epoch for seen in walk.kept[index] if seen.target]
+    return [seen.epoch for seen in walk.kept[index] if seen.has_target]
 
 
 def _draw(

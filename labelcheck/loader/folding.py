@@ -19,7 +19,7 @@ def acquit_common(charges: Sequence[Charge], samples: int) -> list[Charge]:
     def kind(charge: Charge) -> str | None:
         files = [file for file in charge.seen.files or () if file.path == charge.file]
         is_damaged = charge.seen.failure and any(file.facts and file.facts.problem for file in files)
-        return charge.finding.rule if charge.file and not is_damaged else None
+        return charge.finding.rule if (charge.file or charge.owner is not None) and not is_damaged else None
 
     owners = {(kind(charge), charge.file if charge.owner is None else charge.owner) for charge in charges}
     counts = Counter(rule for rule, _ in owners if rule)
@@ -28,7 +28,7 @@ def acquit_common(charges: Sequence[Charge], samples: int) -> list[Charge]:
 
 
 def fold(
-    charges: Iterable[Charge], seed: int, path_of: Callable[[Charge], str | None]
+    charges: Iterable[Charge], seed: int, name: str, path_of: Callable[[Charge], str | None]
 ) -> Iterator[tuple[Finding, Charge]]:
     """Each finding, with the first charge that it stands for."""
     groups: dict[object, dict[int, Charge]] = defaultdict(dict)
@@ -36,7 +36,7 @@ def fold(
         charges, key=lambda each: (each.finding.severity != "error", _is_borrowed(each), not each.also_stored)
     ):
         failure, rule = charge.seen.failure, charge.finding.rule
-        if charge.file:
+        if charge.file or charge.owner is not None:
             key: object = rule, charge.file, charge.owner
         else:
             place = failure and (failure.name, failure.place)
@@ -47,7 +47,7 @@ def fold(
         are_apart = not members[0].is_told and len(members) <= _MOST_UNTOLD
         for part in [[member] for member in members] if are_apart else [members]:
             first = part[0]
-            message = _message(first, sorted(charge.seen.index for charge in part[1:]), seed)
+            message = _message(first, sorted(charge.seen.index for charge in part[1:]), seed, name)
             sample = first.seen.index if first.owner is None else first.owner
             yield replace(first.finding, path=path_of(first), sample=str(sample), message=message), first
 
@@ -56,13 +56,13 @@ def _is_borrowed(charge: Charge) -> bool:
     return bool(charge.file) and charge.owner != charge.seen.index
 
 
-def _message(charge: Charge, others: Sequence[int], seed: int) -> str:
+def _message(charge: Charge, others: Sequence[int], seed: int, name: str) -> str:
     seen, finding = charge.seen, charge.finding
     parts = [f"sample {seen.index}: {finding.message}"]
     if not seen.failure and finding.rule not in (*seen.unfit, "classless-pixels"):
         told = "it comes from the file" if charge.file else "it comes from the loader"
         told = "most files are like this, so the loader or the settings must change" if charge.is_common else told
-        parts.append(told if charge.is_told else "its file is not known")
+        parts.append(told if charge.is_told else f"its key is {seen.key}" if seen.key else "its file is not known")
     if charge.also_stored:
         parts.append(f"but the file holds {phrases.ranges(charge.also_stored)}, which the loss refuses too")
     if _is_borrowed(charge) and charge.owner is None:
@@ -72,10 +72,11 @@ def _message(charge: Charge, others: Sequence[int], seed: int) -> str:
     if others:
         parts.append(f"also in {phrases.plural(len(others), 'more sample')} ({phrases.ranges(others, 4)})")
     if finding.rule not in seen.unfit and not (seen.is_crop and charge.file and finding.values is None):
-        parts.append(f"to get it again: {_replay_call(seen, seed)}")
+        parts.append(f"to get it again: {_replay_call(seen, seed, name)}")
     return "; ".join(parts)
 
 
-def _replay_call(seen: Observation, seed: int) -> str:
-    keywords = "".join(f", {name}={value}" for name, value in (("seed", seed), ("epoch", seen.epoch)) if value)
+def _replay_call(seen: Observation, seed: int, name: str) -> str:
+    given = {"seed": seed, "epoch": seen.epoch, "split": name}
+    keywords = "".join(f", {key}={value!r}" for key, value in given.items() if value)
     return f"labelcheck.replay(data, {seen.index}{keywords})"

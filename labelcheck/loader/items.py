@@ -1,11 +1,12 @@
 """Find the image and the target in an item, and turn them into arrays."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from labelcheck.formats.raster import Array
+from labelcheck.loader.boxes import Layout, Objects
 from labelcheck.loader.feeds import Pick
 from labelcheck.phrases import listing
 
@@ -15,7 +16,11 @@ _TARGET_KEYS = (
     *("data_samples", "gt_sem_seg", "gt_seg_map", "gt_semantic_seg", "sem_seg", "y"),
 )
 
-Pair = tuple[Array | None, Array]
+_BOX_KEYS: dict[str, tuple[Layout, ...]] = {"boxes": ("XYXY",), "bboxes": ("XYXY", "XYWH"), "bbox": ("XYXY", "XYWH")}
+_CLASS_KEYS = ("class_labels", "labels", "label", "cls", "category_ids", "category")
+_INSTANCE_KEYS = ("mask_labels", "masks")
+
+Pair = tuple[Array | None, Array | Objects]
 
 
 class Unreadable(Exception):
@@ -25,11 +30,57 @@ class Unreadable(Exception):
 def pair_in(item: Any, pick: Pick | None) -> Pair:
     if pick:
         item = pick(item)
+    if _is_several(item):
+        return _side_by_side([pair_in(part, None) for part in item])
     image, target = _parts(item)
-    pixels = _target(target)
+    pixels = _objects(target) or _objects(item) or _target(target)
     if pixels is None:
         raise Unreadable(f"no target with two or more axes in {_describe(item)}")
     return _array(image), pixels
+
+
+def key_of(item: Any) -> str:
+    """The name that an item gives itself, as in WebDataset."""
+    return str(item.get("__key__", "")) if isinstance(item, Mapping) else ""
+
+
+def is_of_monai(item: Any) -> bool:
+    """Its losses take ids as floats, with a channel axis."""
+    values = _places(item[0] if _is_several(item) else item).values()
+    return any(type(value).__module__.startswith("monai") for value in values)
+
+
+def _is_several(item: Any) -> bool:
+    """MONAI's random crops give a list of items."""
+    return isinstance(item, list) and bool(item) and all(_places(x).keys() & _IMAGE_KEYS for x in item)
+
+
+def _side_by_side(pairs: Sequence[Pair]) -> Pair:
+    images, targets = zip(*pairs, strict=True)
+    return np.concatenate(images, axis=-1), np.concatenate(targets, axis=-1)
+
+
+def _objects(value: Any) -> Objects | None:
+    """Beside a mask of ids, boxes are not the target."""
+    if not isinstance(value, Mapping) or _target(value.get("mask")) is not None:
+        return None
+    key = next((key for key in _BOX_KEYS if key in value), "")
+    if not key and "mask_labels" not in value:
+        return None
+    boxes = _rows(value.get(key))
+    labels = next((rows for name in _CLASS_KEYS if (rows := _rows(value.get(name))) is not None), None)
+    masks = next((rows for name in _INSTANCE_KEYS if (rows := _rows(value.get(name))) is not None), None)
+    if (labels is not None and labels.size != len(labels)) or (key and boxes is None):
+        return None
+    stated = getattr(getattr(value.get(key), "format", None), "name", None)  # As torchvision's BoundingBoxes do.
+    if stated and stated not in get_args(Layout):
+        raise Unreadable(f"boxes in the format {stated}")
+    if key == "bboxes" and boxes is not None and boxes.ndim == 2:
+        boxes = boxes[:, :4]  # Albumentations lets the class follow.
+    # Ultralytics paints all objects into one small mask.
+    masks = masks if masks is not None and masks.ndim == 3 and "cls" not in value else None
+    layouts = (stated,) if stated else _BOX_KEYS.get(key, ("XYXY",))
+    return Objects(boxes, None if labels is None else labels.ravel(), masks, layouts)
 
 
 def is_list_of(batch: Any, items: Sequence[Any]) -> bool:
@@ -40,7 +91,10 @@ def is_list_of(batch: Any, items: Sequence[Any]) -> bool:
 def pairs_in(batch: Any, items: Sequence[Any], pick: Pick | None) -> list[Pair] | None:
     """A collated batch, taken apart again. None if it cannot be."""
     try:
-        images, targets = _parts(pick(batch) if pick else batch, axes=3)
+        images, targets = _parts(batch := pick(batch) if pick else batch, axes=3)
+        if isinstance(batch, Mapping) and batch.keys() & {*_BOX_KEYS, "mask_labels"}:
+            columns = {key: rows for key, rows in batch.items() if hasattr(rows, "__len__") and len(rows) == len(items)}
+            return [pair_in({key: rows[n] for key, rows in columns.items()}, None) for n in range(len(items))]
         if len(targets) == len(items):
             has_images = images is not None and len(images) == len(items)
             return [pair_in((images[n] if has_images else None, targets[n]), None) for n in range(len(items))]
@@ -53,8 +107,10 @@ def doubt_about(item: Any) -> str:
     """Says so if the item holds further arrays that may be the target. Otherwise it is empty."""
     places = _places(item)
     image, target = _keys(item, places)
-    if (pixels := _target(places.get(target))) is None:
+    if _objects(item) or _objects(places.get(target)) or (pixels := _target(places.get(target))) is None:
         return ""
+    if boxes := places.keys() & _BOX_KEYS:
+        return f"item[{min(boxes)!r}]: only item[{target!r}] was taken as the target. To choose, give pick="
     sides = set(sorted(pixels.shape)[-2:])
     others = (key for key in places if key not in (image, target))
     rivals = [f"item[{key!r}]" for key in others if sides <= set(getattr(_target(places[key]), "shape", ()))]
@@ -95,6 +151,11 @@ def _target(value: Any) -> Array | None:
 
 
 def _array(value: Any) -> Array | None:
+    return array if (array := _rows(value)) is not None and array.size else None
+
+
+def _rows(value: Any) -> Array | None:
+    """It may be empty."""
     if hasattr(value, "detach"):
         value = value.detach().cpu()
         try:
@@ -105,7 +166,7 @@ def _array(value: Any) -> Array | None:
         array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError):
         return None
-    return array if array.dtype.kind in "biuf" and array.size and array.ndim else None
+    return array if array.dtype.kind in "biuf" and array.ndim else None
 
 
 def _describe(item: Any, depth: int = 0) -> str:

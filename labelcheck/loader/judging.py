@@ -15,8 +15,10 @@ from labelcheck.judge import baseline
 from labelcheck.judge.coverage import Coverage
 from labelcheck.loader import blame, folding
 from labelcheck.loader.blame import Charge
+from labelcheck.loader.boxes import Tensors
 from labelcheck.loader.causes import about_tensors, diagnosis_of
 from labelcheck.loader.comparison import Comparison, Mistake, stored_in
+from labelcheck.loader.habits import habits_of
 from labelcheck.loader.hidden_errors import hidden_errors
 from labelcheck.loader.passes import Walk
 from labelcheck.loader.records import Observation
@@ -46,23 +48,27 @@ class TensorSource:
     def facts(self, requests: Iterable[tuple[Ref, View]]) -> Iterator[Facts]:
         for ref, _ in requests:
             seen = self.observations[int(ref.member or "")]
-            facts = seen.image if ref.path == _IMAGE else seen.target
+            facts = seen.image if ref.path == _IMAGE else seen.target or seen.shapes
             assert facts
             yield facts
 
 
-def report_of(walk: Walk, settings: Settings, seed: int) -> Report:
+def report_of(walk: Walk, settings: Settings, root: str, name: str) -> Report:
+    """A sample's id is its index. `name` is that of one loader among several."""
     observations = walk.observations
-    files, comparison = SampleFiles(observations), Comparison(observations, settings.loader)
-    judged = [seen for seen in observations if seen.target]
+    files, comparison = SampleFiles(observations, root), Comparison(observations, settings.loader)
+    judged = [seen for seen in observations if seen.has_target]
     report = _judge_tensors(judged, files, settings, is_whole=not walk.unchecked)
     charges = folding.acquit_common(_charges(observations, judged, report, files, comparison), len(walk.kept))
+    if any(charge.cause == "lost-image" for charge in charges):
+        charges = [charge for charge in charges if charge.finding.rule != "blank-image"]
 
     def path_of(charge: Charge) -> str | None:
         path = charge.file or files.path(charge.seen, of_image=charge.of_image)
+        path = path or (files.path(charge.seen, of_image=True) if charge.seen.shapes else None)
         return path and files.relative(path)
 
-    folded = list(folding.fold(charges, seed, path_of))
+    folded = list(folding.fold(charges, walk.plan.seed, name, path_of))
     causes = _diagnoses(charges, comparison, path_of)
     guesses = [] if causes else list(about_tensors(report.diagnoses, charges))
     if guesses and (repeats := _repeats(charges)):
@@ -90,7 +96,7 @@ def report_of(walk: Walk, settings: Settings, seed: int) -> Report:
         index: files.sample(index, [(charge.seen, charge.file or "") for _, charge in guilty.get(index, ())])
         for index in walk.kept
     }
-    dataset = Dataset(Store(files.root), list(samples.values()))
+    dataset = replace(report.dataset, samples=list(samples.values()))
     return replace(
         report,
         dataset=dataset,
@@ -124,9 +130,11 @@ def _charges(
         if finding.sample is not None:
             seen = judged[int(finding.sample)]
             charges.append(blame.charge(_in_items(finding, judged), seen, comparison, of_image=finding.path == _IMAGE))
+    for rule, cause, seen, message in habits_of(observations, files, comparison):
+        charges.append(Charge(Finding(rule, severity(rule), None, str(seen.index), message), seen, cause=cause))
     return [
-        charge._replace(owner=files.owner(charge.seen, charge.file)) if charge.file else charge
-        for charge in sorted(charges, key=lambda charge: charge.seen.index)
+        charge._replace(owner=files.owner(charge.seen, charge.file)) if charge.file else blame.to_its_item(charge)
+        for charge in sorted(blame.with_swapped_axes(charges, judged), key=lambda charge: charge.seen.index)
         if charge.finding.rule not in settings.disable
     ]
 
@@ -159,7 +167,10 @@ def _judge_tensors(judged: Sequence[Observation], files: SampleFiles, settings: 
         images = (Ref(_IMAGE, ItemKey(place)),) if seen.image else ()
         samples.append(Sample(images, (Ref(label, ItemKey(place)),), id=str(place)))
     moot = (*_OF_FILES, *["absent-class"] * (not is_whole))
-    source = TensorSource(Dataset(Store(files.root), samples), judged)
+    dataset = Dataset(Store(files.root), samples)
+    if any(seen.shapes for seen in judged):
+        dataset.format, dataset.shape_kind = Tensors(), "boxes"
+    source = TensorSource(dataset, judged)
     settings = replace(settings, disable=(*settings.disable, *moot), baseline=None, no_cache=True)
     return pipeline.check(source, pipeline.settings_for(source, settings))
 
@@ -216,7 +227,8 @@ def _hidden_errors(
 def _notes(walk: Walk, files: SampleFiles) -> Iterator[_Remark]:
     firsts = [kept[0] for kept in walk.kept.values()]
     if untraced := sum(
-        bool(seen.target) and not (seen.labels if seen.files else files.labels(seen)) for seen in firsts
+        bool(seen.target) and not seen.key and not (seen.labels if seen.files else files.labels(seen))
+        for seen in firsts
     ):
         count = f"{untraced:,} of {phrases.plural(len(firsts), 'item')}"
         message = f"{count} opened no label file that could be read, so no file is blamed for their faults"

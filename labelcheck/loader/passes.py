@@ -19,6 +19,8 @@ _MOST_UNREADABLE, _MOST_LOST = 32, 16
 
 @dataclass
 class Walk:
+    plan: Plan
+    jobs: int
     kept: dict[int, list[Observation]] = field(default_factory=dict)
     """By index: the first pass, and each later pass that shows a new kind of fault or is no longer blank."""
     unchecked: list[Unchecked] = field(default_factory=list)
@@ -32,7 +34,8 @@ class Walk:
 def walk(plan: Plan, passes: int, limit: int | None, jobs: int, timeout: float) -> Walk:
     from tqdm import tqdm
 
-    result, indices = Walk(), plan.feed.indices
+    order, indices = plan.feed.order, plan.feed.indices
+    result = Walk(plan, jobs, unchecked=list(order.unchecked if order else ()))
     total = None if indices is None else passes * len(indices[:limit])
     lost = readable = 0
     progress = sys.stderr.isatty() or "ipykernel" in sys.modules
@@ -46,7 +49,7 @@ def walk(plan: Plan, passes: int, limit: int | None, jobs: int, timeout: float) 
             is_telling = trouble or (earlier and "constant" in _trouble(earlier[0], plan.loader))
             if not earlier or (is_telling and all(trouble != _trouble(other, plan.loader) for other in earlier)):
                 earlier.append(seen)
-            readable += seen.target is not None
+            readable += seen.has_target
             if not readable and len(result.kept) == _MOST_UNREADABLE:
                 _require_readable(result)
             # An iterable that only raises would never end.
@@ -82,7 +85,9 @@ def _observations(
         with closing(observe(plan, feed.batches(epoch, limit), 1, timeout)) as answers:
             for answer in answers:
                 yield from answer
-                if len(answer) < feed.batch_size or any(x.failure and x.failure.kind == "lost" for x in answer):
+                if len(answer) < len(next(feed.batches(epoch, None)).indices) or any(
+                    x.failure and x.failure.kind == "lost" for x in answer
+                ):
                     break
 
 
@@ -90,6 +95,9 @@ def _trouble(seen: Observation, loader: Loader) -> frozenset[object]:
     """The kinds of thing that are wrong with an item."""
     if seen.failure:
         return frozenset([(seen.failure.name, seen.failure.place)])
+    if seen.shapes and (shapes := seen.shapes.shapes):
+        refused_ids = (value for value in shapes.classes if loader.fate(value, 1) not in HARMLESS)
+        return frozenset([*(fault.rule for fault in shapes.faults), *refused_ids, *["outside"] * bool(shapes.overhang)])
     target, image = seen.target, seen.image
     assert target and target.counts
     values = loader.see(target.counts.values, target)

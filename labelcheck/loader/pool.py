@@ -90,7 +90,7 @@ def observe(
     plan: Plan, batches: Iterable[Batch], jobs: int, timeout: float
 ) -> Generator[list[Observation], None, None]:
     """The answer to each batch, in order. Close the iterator to end the workers."""
-    context: Any = multiprocessing.get_context(_start_method(plan))
+    context: Any = multiprocessing.get_context(start_method(plan))
     payload = plan if context.get_start_method() == "fork" else pickled(plan)
     waiting, workers = enumerate(batches), dict[int, _Worker]()
     answers: dict[int, list[Observation]] = {}
@@ -143,7 +143,7 @@ def _receive(worker: _Worker) -> list[Observation] | None:
     return answer
 
 
-def _start_method(plan: Plan) -> str:
+def start_method(plan: Plan) -> str:
     """A fork cannot use CUDA once its parent has, so the user's choice of `spawn` is kept."""
     chosen = plan.feed.start_method or multiprocessing.get_start_method(allow_none=True)
     return "fork" if sys.platform == "linux" and chosen != "spawn" else "spawn"

@@ -7,7 +7,6 @@ from typing import Any
 from labelcheck.files.originals import Originals
 from labelcheck.loader.checking import run_check, settings_of
 from labelcheck.loader.commands import Call
-from labelcheck.loader.feeds import feed_of
 from labelcheck.report.outputs import Outputs
 from labelcheck.report.public import Report
 from labelcheck.usercode.naming import dataset_named, object_named
@@ -19,8 +18,8 @@ def probe(
     """The report, and a line for each output."""
     outputs.check()
     settings = settings_of(flags, config)
-    feed = feed_of(dataset_named(name), object_named(pick) if pick else None)
-    report = run_check(feed, settings, replace(call, words=[name, "--pick", pick] if pick else [name]))
+    call = replace(call, words=[name, "--pick", pick] if pick else [name])
+    report = run_check(dataset_named(name), object_named(pick) if pick else None, settings, call)
 
     def originals() -> Originals:
         return Originals(report.root, [path for sample in report.dataset.samples for path in sample.files])

@@ -44,6 +44,20 @@ class OpenedFile(Struct, frozen=True):
     is_absent: bool = False
 
 
+class Appearance(Struct, frozen=True):
+    """How an item's tensors look beside its files. None is for what could not be told."""
+
+    is_blank: bool | None = None
+    """The image has lost what its file shows."""
+    padded_as: Number | None = None
+    """What the target holds where the loader padded the image."""
+    has_background: bool = False
+    """The image is padded, and one value fills most of the label file's frame."""
+    is_bgr: bool | None = None
+    is_moved_alone: bool | None = None
+    """The image was turned, zoomed or cropped, and the target was not."""
+
+
 class Observation(Struct, frozen=True):
     index: int
     epoch: int
@@ -52,6 +66,13 @@ class Observation(Struct, frozen=True):
     failure: Failure | None = None
     image: Facts | None = None
     target: Facts | None = None
+    shapes: Facts | None = None
+    """In place of `target`, for boxes and instance masks."""
+    fits_transposed: bool = False
+    """Of those boxes."""
+    key: str = ""
+    """The name that the item gives itself."""
+    appearance: Appearance | None = None
     unfit: dict[str, str] = {}
     """By rule: why the loss would refuse the target's type or shape."""
     classless: int = 0
@@ -71,6 +92,10 @@ class Observation(Struct, frozen=True):
     drawings: tuple[Drawing, ...] = ()
     files_fit: float | None = None
     """With `deep`, where the target fits its image poorly: how well the label file fits the image file."""
+
+    @property
+    def has_target(self) -> bool:
+        return bool(self.target or self.shapes)
 
     @property
     def labels(self) -> list[OpenedFile]:

@@ -1,4 +1,4 @@
-"""Rules about a running loader. `labelcheck.live` decides them, since they need more than a file's facts."""
+"""Rules about a running loader. The other modules here decide them, since they need more than a file's facts."""
 
 from labelcheck.causes.registry import declare_cause
 from labelcheck.judge.registry import declare_rule
@@ -37,6 +37,33 @@ declare_rule(
 
     Nothing crashes, and the model learns wrong classes. `ToTensor()` and then `.long()` leaves only zeros. A smooth
     resize puts class 5 between the classes 2 and 8.
+
+    Follow the likely cause at the top of the report. It quarantines nothing.
+    """,
+    "loader",
+)
+declare_rule(
+    __name__,
+    "mismatched-pair",
+    "error",
+    """Your loader gives an image with a target that does not belong to it: the two files are named as different
+    samples, or a transform moved only the image.
+
+    Nothing crashes, and the model learns little. The second kind is found only with `deep=True`.
+
+    Follow the likely cause at the top of the report. It quarantines nothing. If your task pairs one frame with the
+    label of another, disable this rule.
+    """,
+    "loader",
+)
+declare_rule(
+    __name__,
+    "suspect-transform",
+    "warning",
+    """Your loader does something that is legal, and seldom meant: it merges classes, pads with a real class, blanks the
+    images, or leaves them as BGR.
+
+    Training runs, and the model is worse than it should be. BGR is found only with `deep=True`.
 
     Follow the likely cause at the top of the report. It quarantines nothing.
     """,
@@ -126,5 +153,58 @@ declare_cause(
     """The loader divides masks of 0 to 255 by 255 twice.
 
     Divide only once. ToTensor() divides already.
+    """,
+)
+
+
+declare_cause(
+    "photometric-label",
+    """The loader applies a step for photos to the labels too.
+
+    Give ColorJitter, Normalize and their kin only the image. With torchvision v2, wrap the label in tv_tensors.Mask.
+    """,
+)
+declare_cause(
+    "merged-classes",
+    """Many label files hold a valid class that no target holds.
+
+    If you map ids in a loop, write into a copy: in place, a later step changes an earlier one's result. If the class is
+    left out on purpose, nothing is wrong.
+    """,
+)
+declare_cause(
+    "class-as-padding",
+    """The loader pads or rotates the labels, and fills them with a class that is not the background.
+
+    Fill masks with the loss's ignore value.
+    """,
+)
+declare_cause(
+    "lost-image",
+    """The images that the loader returns are flat, and their files are not.
+
+    Look for a cast to integers after a division by 255, for two such divisions, or for a clip to 0..1 before one.
+    """,
+)
+declare_cause(
+    "bgr-images",
+    """The loader reads images with OpenCV, and leaves blue in the first channel.
+
+    Most pretrained models expect RGB, so call cv2.cvtColor(image, cv2.COLOR_BGR2RGB). If yours expects BGR, or converts
+    by itself as MMSegmentation and Detectron2 do, nothing is wrong.
+    """,
+)
+declare_cause(
+    "image-moved-alone",
+    """A transform turns, zooms or crops the image, and leaves the label as it is.
+
+    Give the image and the label to one call of the transform, as torchvision v2 and Albumentations take them.
+    """,
+)
+declare_cause(
+    "swapped-axes",
+    """The boxes of a loader reach outside their images, and would fit with x and y swapped.
+
+    Give each box as left, top, right, bottom. np.where and an array's shape give y first.
     """,
 )

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from labelcheck.files.address import Ref
@@ -16,14 +16,18 @@ from labelcheck.model.samples import Sample
 _TOKENS = re.compile(r"([\W_])")
 
 
+def root_of(observations: Iterable[Observation]) -> str:
+    folders = {folder_of(path) or "/" for seen in observations for path in seen.paths}
+    try:
+        root = os.path.commonpath(list(folders))
+    except ValueError:  # There are none, or they lie on several drives.
+        root = os.path.commonpath([min(folders)]) if folders else os.getcwd()
+    return root.replace(os.sep, "/")
+
+
 class SampleFiles:
-    def __init__(self, observations: Sequence[Observation]) -> None:
-        folders = {folder_of(path) or "/" for seen in observations for path in seen.paths}
-        try:
-            root = os.path.commonpath(list(folders))
-        except ValueError:  # There are none, or they lie on several drives.
-            root = os.path.commonpath([min(folders)]) if folders else os.getcwd()
-        self.root = root.replace(os.sep, "/")
+    def __init__(self, observations: Sequence[Observation], root: str) -> None:
+        self.root = root
         self._prefix = self.root.rstrip("/") + "/"
         sound = [seen for seen in observations if seen.target and seen.files]
         layouts = Counter(tuple(file.is_label for file in seen.files or ()) for seen in sound)
@@ -38,6 +42,11 @@ class SampleFiles:
 
     def labels(self, seen: Observation) -> list[str]:
         return [path for path, is_label in self._roles(seen) if is_label]
+
+    def pair(self, seen: Observation) -> tuple[str, str] | None:
+        """The image and the label, if the item opened one of each."""
+        roles = sorted(self._roles(seen), key=lambda role: role[1])
+        return (roles[0][0], roles[1][0]) if [is_label for _, is_label in roles] == [False, True] else None
 
     def path(self, seen: Observation, *, of_image: bool) -> str | None:
         """The file under which to report a fault of the loader."""

@@ -67,19 +67,23 @@ def _unfit(target: Array, pixels: Array, loader: Loader) -> dict[str, str]:
     return unfit
 
 
-def _image_facts(image: Array, target: Facts, loader: Loader) -> Facts:
+def of_image(image: Array) -> Facts:
     image = image.reshape(squeezed(image.shape))
     raster = _raster(image, has_channels=True)
     # One sum proves that nearly every image is finite.
     with np.errstate(all="ignore"):
         is_finite = image.dtype.kind != "f" or np.isfinite(np.einsum("i->", image.ravel("K")))
-    facts = raster.facts if is_finite else summarise(raster, "image")
+    return replace(raster.facts if is_finite else summarise(raster, "image"), is_array=True)
+
+
+def _image_facts(image: Array, target: Facts, loader: Loader) -> Facts:
+    facts, image = of_image(image), image.reshape(squeezed(image.shape))
     # An item does not say which axes are channels, frames or a batch. So it is enough that two sides agree.
     sides, own = target.shape[-2:], (image.shape[-2:], image.shape[-3:-1])
     fits = sides in own or (not loader.has_ids and target.shape[-3:-1] in own)
     has_planes = loader.has_ids and target.shape != image.shape and len(target.shape) == image.ndim == 3
     shape = sides if has_planes and len(image) <= 4 and fits else target.shape if fits else facts.shape
-    return replace(facts, shape=shape, is_array=True)
+    return replace(facts, shape=shape)
 
 
 def _thinned(counts: Counts) -> Counts:

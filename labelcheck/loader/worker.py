@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -77,8 +78,18 @@ def _prepared(given: Plan | bytes, number: int) -> Plan:
             torch.set_num_threads(1)
         if isinstance(given, bytes) and (cv2 := sys.modules.get("cv2")):
             cv2.setNumThreads(0)
-        if plan.feed.start_worker:
-            plan.feed.start_worker(number)
+        if plan.feed.workers:
+            _start_as_pytorch_does(plan, number)
     except Exception as error:
         raise LabelcheckError(f"the dataset cannot start in a worker ({type(error).__name__}: {error})") from None
     return plan
+
+
+def _start_as_pytorch_does(plan: Plan, number: int) -> None:
+    """An iterable is told that it has one worker, so that it gives this one all its items."""
+    feed, module = plan.feed, import_module("torch.utils.data._utils.worker")
+    count = 1 if feed.indices is None else feed.workers
+    info = module.WorkerInfo(id=number % count, num_workers=count, seed=plan.seed + number, dataset=feed.data)
+    vars(module)["_worker_info"] = info
+    if feed.start_worker:
+        feed.start_worker(info.id)

@@ -18,10 +18,14 @@ from labelcheck.usercode.failures import failure_of
 def dataset_named(name: str) -> Any:
     """A function or a class is called without arguments."""
     found = object_named(name)
-    if isinstance(found, type) or (callable(found) and not hasattr(found, "__getitem__")):
-        with _users_code(f"calling {name}", name):
+    if isinstance(found, type) or (callable(found) and not hasattr(found, "__getitem__") and not is_data_module(found)):
+        with _as_a_program(f"calling {name}", name):
             return found()
     return found
+
+
+def is_data_module(data: Any) -> bool:
+    return not isinstance(data, type) and hasattr(data, "train_dataloader")
 
 
 def parts_of(name: str) -> tuple[str, str]:
@@ -37,7 +41,7 @@ def parts_of(name: str) -> tuple[str, str]:
 def object_named(name: str, *, afresh: bool = False) -> Any:
     where, attribute = parts_of(name)
     sys.path.insert(0, os.getcwd())
-    with _users_code(f"importing {where}", where):
+    with _as_a_program(f"importing {where}", where):
         module = _import_file(os.path.abspath(where), afresh) if where.endswith(".py") else import_module(where)
     try:
         return reduce(getattr, attribute.split("."), module)
@@ -62,16 +66,24 @@ def _import_file(path: str, afresh: bool) -> ModuleType:
 
 
 @contextmanager
-def _users_code(action: str, program: str) -> Iterator[None]:
-    """What it prints goes to stderr, and its argparse sees none of labelcheck's flags."""
-    sys.stdout.flush()
-    arguments, sys.argv, stdout = sys.argv, [program], os.dup(1)
-    os.dup2(2, 1)
+def users_code(action: str) -> Iterator[None]:
+    """What it prints goes to stderr, so that a report on stdout stays whole."""
     try:
         with redirect_stdout(sys.stderr):
             yield
     except (Exception, SystemExit) as error:
         raise LabelcheckError(f"{action} failed: {failure_of(error)}") from None
+
+
+@contextmanager
+def _as_a_program(action: str, program: str) -> Iterator[None]:
+    """Its argparse sees none of labelcheck's flags, and what its child processes print goes to stderr too."""
+    sys.stdout.flush()
+    arguments, sys.argv, stdout = sys.argv, [program], os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with users_code(action):
+            yield
     finally:
         sys.argv = arguments
         os.dup2(stdout, 1)

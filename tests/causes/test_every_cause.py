@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from habit_sets import MISTAKES, padded_with, streets_through
 from live_sets import Files, as_ids, causes, check
 from make import HEIGHT, LFS_POINTER, WIDTH, binary, encoded, pairs, photo, put, scan, stripes, turned, with_palette
 from odd_labels import cut_out, dithered, in_four_bits, matte, painted, smoothed
@@ -27,6 +28,10 @@ def values(**settings):
 
 def loader(label=stripes, **settings):
     return lambda root, step: check(Files(pairs(root, label), step), **settings)
+
+
+def boxes(root, box):
+    return check([(np.zeros((3, 40, 60)), {"boxes": np.array([box]), "labels": np.array([1])})] * 4)
 
 
 def documents(root, change):
@@ -154,6 +159,8 @@ def listed_as(name):
 # How to make a report, what to make it from for a hit, and what for a near miss.
 CASES = {
     # Loaders.
+    **{cause: (streets_through, step, padded_with(255)) for cause, step in MISTAKES.items()},
+    "swapped-axes": (boxes, [5.0, 42, 25, 55], [42.0, 5, 75, 25]),
     "fill-value": (loader(), padded(254), padded(255)),
     "incomplete-map": (
         loader(of(0, 7, 8, 11, 26, 33)),

@@ -4,6 +4,7 @@ import random
 from contextlib import suppress
 
 import numpy as np
+from habit_sets import MISTAKES, padded_with, streets_through, unchanged
 from live_sets import Files, as_ids, check
 from make import pairs, put, stripes
 from PIL import Image
@@ -41,6 +42,8 @@ CASES = {
         "masks/0.png",
         "warning",
     ),
+    "mismatched-pair": Case(streets_through, MISTAKES["image-moved-alone"], unchanged, "masks/0.png"),
+    "suspect-transform": Case(streets_through, padded_with(0), padded_with(255), "masks/0.png", "warning"),
     "loader-error": step_case(lambda mask: mask.no_such_method()),
     "altered-label": step_case(lambda mask: as_ids(np.array(mask) / 255)),
     "target-dtype": step_case(np.array, severity="warning"),

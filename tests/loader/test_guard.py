@@ -186,3 +186,62 @@ def test_an_ignore_value_from_numpy():
 def test_two_ids_are_named_one_by_one():
     with pytest.raises(LabelcheckError, match="valid ids are 0 and 1, and 255 is ignored"):
         labelcheck.guard(nn.CrossEntropyLoss(ignore_index=255))(*batch(7, classes=2))
+
+
+def test_the_rounding_of_a_resize_passes_where_the_loss_takes_it():
+    target = torch.full((2, 1), 1.0000002)
+    assert labelcheck.guard(torch.nn.BCEWithLogitsLoss())(torch.zeros(2, 1), target).isfinite()
+    with pytest.raises(labelcheck.LabelcheckError):
+        labelcheck.guard(torch.nn.BCELoss())(torch.zeros(2, 1), target)
+
+
+def test_an_ignore_value_that_is_positional_or_a_default():
+    def own(logits, target, ignore_index=255):
+        return torch.nn.functional.cross_entropy(logits, target, ignore_index=ignore_index)
+
+    logits, target = torch.zeros(2, 3), torch.tensor([0, 255])
+    assert labelcheck.guard(torch.nn.functional.cross_entropy)(logits, target, None, None, 255) == own(logits, target)
+    assert labelcheck.guard(own)(logits, target) == own(logits, target)
+    with pytest.raises(labelcheck.LabelcheckError):
+        labelcheck.guard(own)(logits, target, 7)
+
+
+class Parts(torch.nn.Module):
+    def __init__(self, second):
+        super().__init__()
+        self.first, self.second = torch.nn.CrossEntropyLoss(ignore_index=255), second
+
+    def forward(self, logits, target):
+        return self.first(logits, target) + self.second(logits, target)
+
+
+class DiceWithoutIgnore(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.ignore_index = None
+
+    def forward(self, logits, target):
+        return (logits * torch.nn.functional.one_hot(target, 3)).sum()
+
+
+@pytest.mark.parametrize("second", [torch.nn.CrossEntropyLoss, DiceWithoutIgnore])
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_part_that_does_not_ignore_what_another_does(second, compiled):
+    criterion = torch.compile(Parts(second()), backend="eager") if compiled else Parts(second())
+    guarded, logits = labelcheck.guard(criterion), torch.zeros(2, 3)
+    assert guarded(logits, torch.tensor([0, 1])) == criterion(logits, torch.tensor([0, 1]))
+    with pytest.raises(labelcheck.LabelcheckError, match="255"):
+        guarded(logits, torch.tensor([0, 255]))
+
+
+@pytest.mark.parametrize("plain", [torch.nn.BCELoss(), torch.nn.functional.binary_cross_entropy])
+def test_a_compiled_criterion_keeps_its_demands(plain):
+    with pytest.raises(labelcheck.LabelcheckError, match="the prediction holds 3"):
+        labelcheck.guard(torch.compile(plain, backend="eager"))(torch.full((2, 1), 3.0), torch.ones(2, 1))
+
+
+def test_it_stands_aside_while_a_graph_is_captured(monkeypatch):
+    for name in ("is_initialized", "is_current_stream_capturing"):
+        monkeypatch.setattr(torch.cuda, name, lambda: True)
+    with pytest.warns(UserWarning, match="CUDA graph"):
+        assert labelcheck.guard(torch.nn.BCEWithLogitsLoss())(torch.zeros(1), torch.full((1,), 9.0)).isfinite()

@@ -16,6 +16,8 @@ _NAN_PREDICTION = (
     "The network's output is at fault, not the target. Look for NaN in the images, an infinite loss in an earlier "
     "step, fp16 overflow, or a learning rate that is too high."
 )
+_ROUNDING = 0.01
+"""A smooth resize turns 1 into 1.0000001, or into a little more in half precision. Only BCELoss refuses that."""
 _LOGIT_PREDICTION = "Apply a sigmoid first, or use BCEWithLogitsLoss."
 
 
@@ -63,7 +65,8 @@ def _target_check(prediction: Tensor, target: Tensor, demands: Demands) -> _Chec
         target = target.long()  # A narrow type would wrap the numbers that it is compared with.
     has_channels = target.ndim == prediction.ndim
     classes = _classes(prediction, target, demands)
-    bad = _outside(target, classes - 1 if classes else 1)
+    is_lenient = not (classes or demands.takes_probabilities) and target.is_floating_point()
+    bad = _outside(target, classes - 1 if classes else 1, _ROUNDING * is_lenient)
     if classes and target.is_floating_point():
         bad |= target != target.round()
     for value in demands.ignored:
@@ -87,8 +90,8 @@ def _classes(prediction: Tensor, target: Tensor, demands: Demands) -> int | None
     return None if has_a_plane_for_each or (channels == 1 and demands.is_own) else channels
 
 
-def _outside(values: Tensor, most: int) -> Tensor:
-    return values.clamp(0, most) != values  # True for NaN too.
+def _outside(values: Tensor, most: int, slack: float = 0) -> Tensor:
+    return (values.clamp(-slack, most + slack) if slack else values.clamp(0, most)) != values  # True for NaN too.
 
 
 def _message(failed: _Check, demands: Demands, call: int) -> str:

@@ -1,10 +1,11 @@
 """What a criterion demands of its arguments, read from the criterion itself."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 from torch import nn
 from torch.nn import functional
@@ -44,6 +45,7 @@ def require_supported(criterion: object) -> None:
 
 def demands_of(
     criterion: Callable[..., Any],
+    arguments: tuple[Any, ...],
     keywords: Mapping[str, Any],
     classes: int | None,
     ignore: tuple[int, ...] | None,
@@ -57,18 +59,56 @@ def demands_of(
     is_own = not is_binary and code not in _TAKE_IDS
     is_ignore_assumed = False
     if ignore is None:
-        preset = criterion.keywords if isinstance(criterion, partial) else {}
-        places = [keywords, preset, *(getattr(part, "__dict__", {}) for part in parts)]
-        found = (place.get(name) for place in places for name in _IGNORE_NAMES)
-        # The outermost wins: a criterion may drop its own ignored pixels before it calls its parts.
-        named = next((int(value) for value in found if type(value) is not bool and isinstance(value, Integral)), None)
-        ignore = (named,) if named is not None else () if is_binary else (_DEFAULT_IGNORE_INDEX,)
-        is_ignore_assumed = is_own and named is None
+        # Each part is guarded where it is called, so here it is enough that one of them takes a value.
+        named = _ignored_in(_passed(criterion, arguments, keywords))
+        named = named or set().union(*(_ignored_in(getattr(part, "__dict__", {})) for part in parts))
+        ignore = tuple(sorted(named)) or (() if is_binary else (_DEFAULT_IGNORE_INDEX,))
+        is_ignore_assumed = is_own and not named
     return Demands(classes, ignore, is_binary, takes_probabilities, is_own, is_ignore_assumed)
+
+
+def is_guarded_where_called(part: nn.Module) -> bool:
+    """The criterion around it may apply a sigmoid first, or drop ignored pixels."""
+    return _code(part) in (*_TAKE_IDS, *_TAKE_PROBABILITIES)
+
+
+def names_its_ignore_value(part: nn.Module) -> bool:
+    """Also if that is None, as in a Dice loss that ignores nothing."""
+    return "ignore_index" in vars(part) and not any(part.children())
+
+
+def uncompiled(module: nn.Module) -> nn.Module:
+    return cast(nn.Module, module._modules.get("_orig_mod", module))
+
+
+def _passed(criterion: Callable[..., Any], arguments: tuple[Any, ...], keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of this call by name. A function's defaults count, and a module has attributes for that."""
+    if isinstance(criterion, nn.Module):
+        return {name: value for (name, _), value in zip(_parameters(_code(criterion))[1:], arguments, strict=False)} | {
+            **keywords
+        }
+    parameters = _parameters(criterion)
+    return (
+        dict(parameters) | {name: value for (name, _), value in zip(parameters, arguments, strict=False)} | {**keywords}
+    )
+
+
+def _parameters(code: Callable[..., Any]) -> list[tuple[str, Any]]:
+    """Each with its default."""
+    try:
+        return [(name, each.default) for name, each in inspect.signature(code).parameters.items()]
+    except ValueError:  # It is built in.
+        return []
+
+
+def _ignored_in(place: Mapping[str, Any]) -> set[int]:
+    values = (place.get(name) for name in _IGNORE_NAMES)
+    return {int(value) for value in values if type(value) is not bool and isinstance(value, Integral)}
 
 
 def _code(criterion: Any) -> Any:
     """The function that computes the loss. A subclass that overrides it may demand something else."""
     if isinstance(criterion, nn.Module):
-        return type(criterion).forward
-    return criterion.func if isinstance(criterion, partial) else criterion
+        return type(uncompiled(criterion)).forward
+    code = criterion.func if isinstance(criterion, partial) else criterion
+    return inspect.unwrap(code) if hasattr(code, "_torchdynamo_orig_callable") else code
