@@ -33,7 +33,7 @@ def few_labels(judge: Judge) -> Told | None:
     Look for a copy that was cut short. If your loader lists the labels, pass --disable missing-label.
     """
     dataset = judge.survey.dataset
-    is_most = 2 * judge.fired["missing-label"] > len(dataset.samples)
+    is_most = 2 * judge.fired["missing-label"] > len(dataset.samples) > 0
     return Told("most images have no label") if is_most and not dataset.causes else None
 
 

@@ -8,7 +8,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC
 
 from labelcheck.formats import decoders
 
-_ORIENTATION = 274
+_ORIENTATION, _PLANAR = 274, 284
 _LAYOUT = ("ImageWidth", "ImageLength", "PhotometricInterpretation")
 _SIDE = 16
 _ALWAYS_BUILT = frozenset(
@@ -31,6 +31,9 @@ def pillow_lacks(page: tifffile.TiffPage) -> bool:
         return True  # GDAL leaves empty tiles out.
     if page.dtype is not None and page.bitspersample not in (1, 2, 4, 8 * page.dtype.itemsize):
         return True
+    is_one_plane = page.samplesperpixel == 1 and page.tags.valueof(_PLANAR) == tifffile.PLANARCONFIG.SEPARATE
+    if is_one_plane and page.bitspersample > 8 and page.compression == COMPRESSION.NONE:
+        return True  # GDAL writes this kind, and tifffile cannot make its twin.
     try:
         twin = _sound_twin(page)
     except Exception:  # The tags contradict each other, or the codec is not installed.

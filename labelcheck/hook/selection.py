@@ -68,7 +68,7 @@ def touched_part(change: Change, settings: Settings, measurer: Measurer) -> File
         pairings=[],
         passed_over=[],
         split_files=[],
-        faults=_faults(now, before, change, everything=everything),
+        faults=[*_faults(now, before, change, everything=everything), *_now_background(now, before, change.deleted)],
         causes=now.causes if any(sample.missing for sample in samples) else [],
         unchecked=_unchecked(now, samples, change, everything=everything),
         whole=False,
@@ -150,6 +150,15 @@ def _faults(now: Dataset, before: Dataset, change: Change, *, everything: bool) 
 
     shown = [entry for entry in now.faults if is_shown(*entry)]
     return [(path, fault) for path, fault in shown if change.folder + path not in change.repository.left_out]
+
+
+def _now_background(now: Dataset, before: Dataset, deleted: set[str]) -> Iterator[tuple[str, Fault]]:
+    """A scan cannot tell these from images that never had an object."""
+    alone = {each.images for each in now.samples if not (each.labels or each.missing)}
+    for sample in before.samples if now.format and now.format.has_backgrounds else ():
+        if sample.images in alone and deleted.intersection(sample.label_files):
+            message = f"{sample.label_files[0]} is deleted, so the image is trained as background"
+            yield sample.images[0].path, Fault("missing-label", message, severity="warning")
 
 
 def _unchecked(now: Dataset, samples: Sequence[Sample], change: Change, *, everything: bool) -> list[Unchecked]:

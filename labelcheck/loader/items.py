@@ -105,7 +105,7 @@ def pairs_in(batch: Any, items: Sequence[Any], pick: Pick | None) -> list[Pair] 
 
 def doubt_about(item: Any) -> str:
     """Says so if the item holds further arrays that may be the target. Otherwise it is empty."""
-    places = _places(item)
+    places = _places(item := item[0] if _is_several(item) else item)
     image, target = _keys(item, places)
     if _objects(item) or _objects(places.get(target)) or (pixels := _target(places.get(target))) is None:
         return ""

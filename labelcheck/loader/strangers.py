@@ -34,8 +34,7 @@ def strangers(pairs: Mapping[int, tuple[str, str]]) -> list[int]:
     unlike = [index for index, (image, label) in pairs.items() if images.key(image) != labels.key(label)]
 
     def is_strange(image: str, label: str) -> bool:
-        beside_image, beside_label = images.in_folder(folder_of(image)), labels.in_folder(folder_of(label))
-        has_a_partner = labels.key(label) in beside_image or images.key(image) in beside_label
+        has_a_partner = labels.key(label) in images.in_folder(folder_of(image))
         # Where no names agree, images may count from 0 and labels from 1. Then each folder has a name of its own.
         return has_a_partner and (len(unlike) < len(pairs) or is_nested(folder_of(image), folder_of(label)))
 

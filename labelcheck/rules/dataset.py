@@ -10,6 +10,7 @@ from labelcheck.judge.palettes import Palettes, color_clash
 from labelcheck.judge.registry import DatasetRule, Hit, declare_rule, whole_dataset
 from labelcheck.judge.subjects import Bucket, Case
 from labelcheck.judge.survey import Survey
+from labelcheck.model.facts import Facts
 from labelcheck.model.findings import Severity
 from labelcheck.model.samples import Sample
 from labelcheck.settings import Settings
@@ -33,7 +34,7 @@ declare_rule(
 
 @whole_dataset.rule("mixed-image-mode", "warning", needs=["whole"])
 class MixedImageMode(DatasetRule):
-    """A few images have another mode than the rest, such as grey, RGBA or CMYK among RGB.
+    """A few images have another mode than the rest, such as grey or RGBA among RGB, or another number of bands.
 
     A loader that does not convert stops with `stack expects each tensor to be equal size`.
 
@@ -42,17 +43,22 @@ class MixedImageMode(DatasetRule):
 
     def finish(self) -> Iterator[Hit]:
         survey = self.survey
-        modes = Counter(
-            images[0].mode for images in survey.images if images and images[0].mode and not images[0].is_array
-        )
-        if len(modes) < 2 or survey.settings.image_library == "opencv":
+        kinds = [self._kind(images[0]) if images else "" for images in survey.images]
+        modes = Counter(filter(None, kinds))
+        if len(modes) < 2:
             return
         usual, total = modes.most_common(1)[0][0], modes.total()
         rare = {mode for mode, count in modes.items() if count <= max(1, _FEW * total) and count < modes[usual]}
-        for sample, images in zip(survey.dataset.samples, survey.images, strict=True):
-            if images and images[0].mode in rare:
-                message = f"{images[0].mode}, where {modes[usual]:,} of {total:,} images are {usual}"
+        for sample, kind in zip(survey.dataset.samples, kinds, strict=True):
+            if kind in rare:
+                message = f"{kind}, where {modes[usual]:,} of {total:,} images are {usual}"
                 yield Hit(message, sample.images[0].path, sample=sample)
+
+    def _kind(self, image: Facts) -> str:
+        dataset = self.survey.dataset
+        if image.is_array or image.read_by:  # A description's own rule counts the bands.
+            return f"of {image.channels} bands" * (image.channels > 1 and not (dataset.description or dataset.bands))
+        return image.mode * (self.survey.settings.image_library != "opencv")
 
 
 @whole_dataset.rule("uneven-sizes", "note", needs=["whole"])

@@ -214,10 +214,12 @@ def lies_elsewhere(case: Case) -> Iterator[Hit]:
         if not (ours and theirs):
             continue
         gap = max(abs(one - other) for one, other in zip(ours.corners, theirs.corners, strict=True))
+        systems = f" (EPSG:{ours.system} and EPSG:{theirs.system})" * (0 != ours.system != theirs.system != 0)
         if gap > 1.01 * max(ours.pixel, theirs.pixel) > 0:
-            systems = f" (EPSG:{ours.system} and EPSG:{theirs.system})" * (0 != ours.system != theirs.system != 0)
             away = f"{gap / max(ours.pixel, theirs.pixel):,.0f} pixels away"
             yield Hit(f"the label lies {away} from its image on the map{systems}", label.path)
+        elif systems:
+            yield Hit(f"the label and its image have one place in two coordinate systems{systems}", label.path)
 
 
 @each_sample.also("exif-orientation")

@@ -25,7 +25,7 @@ class ShapeCensus:
         """The ids of the samples that show each sign of a cause."""
         self.only_boxes: list[tuple[Sample, Use]] = []
         """The YOLO labels without a polygon."""
-        self.with_polygons = 0
+        self.with_polygons: list[str] = []
         self._files: dict[str | None, Counter[int | str]] = defaultdict(Counter)
         self._shapes: dict[str | None, Counter[int | str]] = defaultdict(Counter)
 
@@ -49,7 +49,7 @@ class ShapeCensus:
                 self.signs[sign].add(case.sample.id)
             if shapes.is_relative:
                 self.classes.update(shapes.classes)
-                self.with_polygons += "polygon" in shapes.kinds
+                self.with_polygons += [ref.path] * ("polygon" in shapes.kinds)
                 if shapes.kinds == ("box",):
                     self.only_boxes.append((case.sample, shapes.uses[0]))
 

@@ -69,12 +69,12 @@ class BoxesAmongPolygons(DatasetRule):
         self._census = survey.tracker(ShapeCensus)
 
     def finish(self) -> Iterator[Hit]:
-        boxes, polygons = self._census.only_boxes, self._census.with_polygons
+        boxes, polygons = self._census.only_boxes, len(paths := self._census.with_polygons)
         if not (boxes and polygons and self.survey.dataset.whole):
             return
         if len(boxes) > polygons:
             message = f"only {polygons:,} of {len(boxes) + polygons:,} labels hold polygons, so it can train only boxes"
-            yield Hit(message, severity="warning")
+            yield Hit(message, paths[0], related=tuple(paths[1:]), severity="warning")
             return
         for sample, use in boxes:
             message = f"{use.member}: a box, where {phrases.plural(polygons, 'label holds', 'labels hold')} polygons"
@@ -100,3 +100,6 @@ class NoShapes(DatasetRule):
                 yield Hit(
                     f"none of the {count:,} labels of the train split holds a shape: the model would learn nothing"
                 )
+        elif "val" not in filled and (count := sum(bool(x.labels) and "val" in x.splits for x in dataset.samples)) > 1:
+            message = f"none of the {count:,} labels of the val split holds a shape: its scores would mean nothing"
+            yield Hit(message, severity="warning")

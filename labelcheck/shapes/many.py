@@ -161,6 +161,9 @@ class _Joiner:
             own = split_of(entry.split) or split
             self._draft.known[label] = Facts(shapes=entry.shapes)
             if image and (sample := self._samples.get(image)):
+                if twin := next((each for each in sample.labels if each.path == path), None):
+                    message = f"{entry.name} and {twin.member} both name {name}, with objects of their own"
+                    self._draft.dataset.faults.append((path, Fault("duplicate-annotation", message, entry.name)))
                 sample.labels += (label,)
                 sample.add_splits(own if self._families[image] == family else None)
                 continue

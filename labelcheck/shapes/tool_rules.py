@@ -54,6 +54,13 @@ def unread_by_yolo(case: Case) -> Iterator[Hit]:
             yield Hit("Ultralytics cannot load 32-bit grey, and stops with `Image Not Found`", image.path)
 
 
+@each_sample.also(TRAINER_REFUSES)
+def one_label_for_two(case: Case) -> Iterator[Hit]:
+    if len({image.facts.digest for image in _yolo_images(case)}) > 1:
+        first, second = (image.path for image in case.images[:2])
+        yield Hit(f"Ultralytics gives it the label of {first}, which has the same stem", second, related=(first,))
+
+
 def _bands(facts: Facts) -> int:
     return facts.shape[0] if len(facts.shape) == 3 else 3 if facts.channels == 1 else facts.channels
 

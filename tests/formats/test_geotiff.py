@@ -75,3 +75,25 @@ def test_avif_photos_are_read(data):
     assert scan(data, strict=True).ok
     path.write_bytes(path.read_bytes()[:-200])
     assert found(scan(data)) == {("corrupt-file", "images/1.avif")}
+
+
+def test_one_place_in_two_coordinate_systems(data):
+    rasterio = pytest.importorskip("rasterio")
+    with rasterio.open(tiles(data) / "masks/0.tif", "r+") as label:
+        label.crs = "EPSG:32634"
+    assert found(scan(data), "warning") == {("geometry-mismatch", "masks/0.tif")}
+
+
+@pytest.mark.parametrize(("cut", "errors"), [(None, set()), (-900, {("corrupt-file", "images/1.tif")})])
+def test_one_band_of_16_bits_that_is_stored_as_a_plane(data, cut, errors):
+    path = tiles(data) / "images/1.tif"
+    tifffile.imwrite(path, photo(1)[..., 0].astype(np.uint16), extratags=[(285, "H", 1, 2, True)])
+    path.write_bytes(path.read_bytes().replace(b"\x1d\x01\x03\x00", b"\x1c\x01\x03\x00", 1)[:cut])  # 285 to 284.
+    assert found(scan(data)) == errors
+
+
+def test_an_image_that_lacks_a_band(data):
+    for index, path in enumerate(sorted(tiles(data).glob("images/*"))):
+        bands = np.repeat(photo(index), 3, axis=2)[..., : 8 if index == 1 else 9]
+        tifffile.imwrite(path, bands, photometric="minisblack", planarconfig="contig")
+    assert found(scan(data), "warning") == {("mixed-image-mode", "images/1.tif")}

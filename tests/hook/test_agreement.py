@@ -7,6 +7,7 @@ from functools import cache
 
 import pytest
 from make import dotted, encoded, photo, put, scan, stripes
+from shape_sets import yolo
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.new_folder import UNFINISHED
@@ -201,3 +202,12 @@ def test_an_unfinished_copy_is_refused(plain, folder):
     put(plain / "masks/7.png", content("mask") + b"x")
     with pytest.raises(LabelcheckError, match="finished"):
         hook()
+
+
+def test_a_deleted_yolo_label_is_a_warning(data):
+    yolo(data)
+    commit()
+    git("rm", "labels/train/1.txt")
+    (report,) = (each.report for each in review([], {"classes": 2}))
+    assert [(each.rule, each.severity) for each in report.findings] == [("missing-label", "warning")]
+    assert not report.diagnoses

@@ -39,7 +39,8 @@ def followed(root, flags):
 )
 def test_coco_as_tools_write_it(data, images, file, stored):
     coco(data, images=images, file=file, stored=stored)
-    assert outcome(scan(data)) == outcome(scan(data / file)) == (5, set(), [])
+    of_windows = {("trainer-refuses", file)} if "\\" in stored else set()
+    assert outcome(scan(data)) == outcome(scan(data / file)) == (5, of_windows, [])
 
 
 def test_splits_that_repeat_names_and_ids_stay_apart(data):
@@ -400,3 +401,25 @@ def test_init_stores_no_task_for_shapes(data):
 
 def test_a_broken_file_of_named_shapes_asks_for_no_classes(data):
     assert not labelcheck.scan(labelme(data, labelme_text("2.jpg")[:-20]), classes=2, jobs=1).unchecked
+
+
+def test_a_description_that_names_the_folders_of_the_labels(data):
+    report = scan(yolo(data, description="train: labels/train\nval: labels/val\nnc: 2"))
+    assert outcome(report)[1] == {("missing-image", "data.yaml")}
+
+
+def test_a_val_split_without_any_shape(data):
+    for path in yolo(data).glob("labels/val/*"):
+        put(path, "")
+    assert [(each.rule, each.severity) for each in scan(data).findings] == [("constant-labels", "warning")]
+
+
+def test_two_photos_with_one_yolo_label(data):
+    put(yolo(data) / "images/train/1.png", photo(77))
+    assert outcome(scan(data))[1] == {("trainer-refuses", "images/train/1.png")}
+
+
+@pytest.mark.parametrize(("name", "rule"), [("C:\\set\\2.jpg", "trainer-refuses"), ("1.jpg", "duplicate-annotation")])
+def test_the_file_name_of_a_coco_image(data, name, rule):
+    report = scan(coco(data, lambda document: document["images"][2].update(file_name=name)))
+    assert [each.rule for each in report.findings if each.severity != "note"] == [rule]

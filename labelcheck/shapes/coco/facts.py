@@ -233,6 +233,9 @@ class _Reader:
             yield Fault(
                 TRAINER_REFUSES, f"{plural(texts, 'image id is', 'image ids are')} text, which torchvision refuses"
             )
+        if foreign := sum(b"\\" in image.name for image in self._images):
+            message = f"{plural(foreign, '`file_name` has', 'values of `file_name` have')} a backslash"
+            yield Fault(TRAINER_REFUSES, f"{message}, so torchvision and MMDetection find no image on Linux")
         if count := screen.past_the_edge:
             message = f"{plural(count, 'box reaches', 'boxes reach')} up to a pixel past the image's edge"
             yield Fault(

@@ -64,12 +64,12 @@ def apply_descriptions(draft: Draft, descriptions: Sequence[YoloDescription], se
         if sample.images and (own := splits[folder := folder_of(sample.images[0].path)]):
             sample.add_splits(*own)
             for split in own:
-                labelled[split] |= any(folder_of(ref.path) == label_folder(folder) for ref in sample.labels)
+                labelled[split] |= any(_is_found(ref.path, folder, dataset.store) for ref in sample.labels)
     for description in descriptions:
         ledger.enter([description.path], "read")
         draft.outside += [each for place in description.outside for each in (place, label_folder(place))]
         ledger.blame(description.path, *description.faults)
-        if not search.is_narrowed and (description.places or named):
+        if not search.is_narrowed and (description.places or named or description.names_labels):
             # Training takes one description, so a sound one beside it may be the one in use.
             has_rival = any(each.places and not (each.absent or each.faults) for each in descriptions)
             absent = (structs.replace(each, severity="warning") if has_rival else each for each in description.absent)
@@ -82,7 +82,7 @@ def apply_descriptions(draft: Draft, descriptions: Sequence[YoloDescription], se
             ledger.not_checked(
                 "outside", f"what {description.path} names outside this folder. Scan that file to check it"
             )
-    mark_misplaced(sample for sample in dataset.samples if any(map(labelled.get, sample.splits)))
+    mark_misplaced((sample for sample in dataset.samples if any(map(labelled.get, sample.splits))), dataset.store)
     bands = {each.fields.get("channels") for each in descriptions if type(each.fields.get("channels")) is int}
     dataset.bands = (bands.pop() or 0) if len(bands) == 1 else 0
     take_classes(draft, descriptions)
@@ -95,12 +95,19 @@ def apply_descriptions(draft: Draft, descriptions: Sequence[YoloDescription], se
         dataset.samples = [s for s in dataset.samples if splits.get(f := folder_of(s.files[0])) or f in homes]
 
 
-def mark_misplaced(samples: Iterable[Sample]) -> None:
+def _is_found(label: str, images: str, store: Store) -> bool:
+    """Behind a link, the path of the folder `images` may lack that name. Then the labels are sought in it."""
+    if folder_of(label) != images or not store.is_local:
+        return folder_of(label) == label_folder(images)
+    return label_folder(images) == images or "images" not in os.path.realpath(store.locate(images)).split(os.sep)
+
+
+def mark_misplaced(samples: Iterable[Sample], store: Store) -> None:
     """Ultralytics trains an image as background if its label lies anywhere else than it looks."""
     for sample in samples:
         if sample.is_pair and not sample.missing:
-            home = label_folder(folder_of(sample.images[0].path))
-            if all(folder_of(ref.path) != home for ref in sample.labels):
+            home = label_folder(images := folder_of(sample.images[0].path))
+            if not any(_is_found(ref.path, images, store) for ref in sample.labels):
                 sample.missing = (
                     Missing("label", f"in {home}, where Ultralytics looks: it is {sample.labels[0].path}"),
                 )

@@ -50,6 +50,11 @@ class YoloDescription:
     def folder(self) -> str:
         return folder_of(self.path)
 
+    @property
+    def names_labels(self) -> bool:
+        """It gives the folders of the labels, where those of the images belong."""
+        return any("labels" in stored.split("/")[-3:] for _, stored in _places(self.fields))
+
 
 def keypoints_of(descriptions: Collection[YoloDescription]) -> KeypointShape | None:
     """None unless all agree."""

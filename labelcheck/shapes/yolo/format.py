@@ -121,7 +121,7 @@ class Yolo(FilePerImage):
             lists = declared_lists(declared, store, resolver, draft.ledger)
             for listed in lists:
                 draft.dataset.faults += [(listed.file.name, each) for each in line_faults(listed, store)]
-            mark_misplaced([each for each in draft.dataset.samples if not each.splits])
+            mark_misplaced([each for each in draft.dataset.samples if not each.splits], draft.dataset.store)
             return lists
         if not places:
             return self.lists(search, draft, resolver)
