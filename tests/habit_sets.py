@@ -41,8 +41,8 @@ class Steps:
         return np.asarray(image, np.float32), np.asarray(mask, np.int64)
 
 
-def streets_through(root, step):
-    return check(Steps(streets(root), step), deep=True)
+def streets_through(root, step, **settings):
+    return check(Steps(streets(root), step), deep=True, **settings)
 
 
 def unchanged(image, mask):

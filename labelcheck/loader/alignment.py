@@ -1,4 +1,4 @@
-"""For `deep=True`: find how the loader moved the photo, and see whether its colours and the label followed.
+"""Find how the loader moved a file's pixels, so that they can be compared with the tensor's.
 
 All pictures here are small, and have height, width and channels.
 """
@@ -10,12 +10,16 @@ import cv2
 import numpy as np
 
 from labelcheck.formats.raster import Array
+from labelcheck.model.facts import Number
 
 Warp = Callable[[Array], Array]
 """Moves a picture of the file's size as the loader moved the photo. Where the file does not reach, it gives NaN."""
 
 _SAME_PICTURE, _SAME_COLOURS = 0.9, 0.6
 _SAME_LABEL, _WORSE_BY = 0.9, 0.2
+_SAME_REGIONS = 0.7
+_LEAST_MOVE = 0.025
+"""As a share of the side. A blur with a kernel off its centre moves the image by less."""
 _FEWEST_MATCHES = 12
 _MOST_VALUES = 64
 
@@ -35,8 +39,27 @@ def compare(image: Array, target: Array, photo: Array, label: Array) -> tuple[bo
     is_bgr = colours < 0 if abs(colours) > _SAME_COLOURS else None
     if (followed := _agreement(target, warp(label))) is None:
         return is_bgr, None
-    stayed = max(_agreement(target, each(label)) or 0 for each in plain)
-    return is_bgr, stayed > max(_SAME_LABEL, followed + _WORSE_BY)
+    stayed, turn = _best_turn(target, label)
+    if stayed <= max(_SAME_LABEL, followed + _WORSE_BY):
+        return is_bgr, False
+    places = np.dstack(np.meshgrid(*(np.linspace(0, 1, side, dtype=np.float32) for side in photo.shape[1::-1])))
+    return is_bgr, bool(np.nanmean(np.linalg.norm(warp(places) - plain[turn](places), axis=2)) > _LEAST_MOVE)
+
+
+def value_map(target: Array, label: Array) -> dict[Number, Number]:
+    """Empty unless the label, at most resized and flipped, explains the target."""
+    agreement, turn = _best_turn(target, label) if label.shape[2] == 1 else (0, 0)
+    if agreement < _SAME_REGIONS:
+        return {}
+    stored = _stretched(label, turn, target.shape[1::-1])
+    values, counts = np.unique(stored, return_counts=True)
+    parts = {old: target[stored == old] for old in values[counts > stored.size / 100].tolist()}
+    return {old: new for old, part in parts.items() if (part == (new := float(np.median(part)))).mean() > 0.8}
+
+
+def _best_turn(target: Array, label: Array) -> tuple[float, int]:
+    size, some = target.shape[1::-1], np.s_[::3, ::3]
+    return max((_agreement(target[some], _stretched(label, turn, size)[some]) or 0, turn) for turn in range(8))
 
 
 def _stretched(pixels: Array, turn: int, size: tuple[int, ...]) -> Array:

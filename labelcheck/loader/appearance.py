@@ -25,7 +25,7 @@ _LEAST_PADDING, _MOST_ON_THE_FRAME = 0.01, 0.7
 def appearance_of(
     image: Array, target: Array, files: Sequence[OpenedFile], max_pixels: int, *, deep: bool
 ) -> Appearance | None:
-    """Only for a flat picture that came from one photo and one label. They are decoded once something looks odd."""
+    """Only for a flat picture that came from one photo and one label. The photo is decoded only if need be."""
     image = image.reshape(squeezed(image.shape))
     image = np.moveaxis(image, 0, -1) if image.shape[1:] == target.shape else image
     paths = {file.is_label: file.path for file in files if not file.is_absent}
@@ -43,9 +43,10 @@ def appearance_of(
         if value is not None and (has_background or _padding(photo()).mean() > _LEAST_PADDING):
             value = None
         is_bgr, is_moved_alone = alignment.compare(image, target, photo(), label()) if deep else (None, None)
+        value_map = alignment.value_map(target, label())
     except (Refusal, OSError):
         return None
-    return Appearance(False, value, has_background, is_bgr, is_moved_alone)
+    return Appearance(False, value, has_background, value_map, is_bgr, is_moved_alone)
 
 
 def _pixels(path: str, max_pixels: int) -> Array:

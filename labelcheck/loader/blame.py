@@ -66,7 +66,7 @@ def charge(finding: Finding, seen: Observation, comparison: Comparison, *, of_im
         photos = [file for file in seen.files or () if not file.is_label and file.facts]
         guilty = next((file for file in photos if file.facts and _holds_non_finite(file.facts)), None)
         return _charged(_of_the_image(finding), seen, guilty, is_told=bool(photos))._replace(of_image=True)
-    if seen.shapes:  # Annotation files are not watched.
+    if seen.shapes:  # Annotation files are not read.
         return Charge(replace(finding, related=()), seen, is_told=False)
     if finding.rule == "faint-mask":
         finding = _as_in_the_tensor(finding)

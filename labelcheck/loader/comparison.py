@@ -26,7 +26,7 @@ Mistake = Literal[
     "pairs-shuffled",
     "swapped-axes",
 ]
-_RAMPS_OF_A_RESIZE, _SHARE_OF_A_HABIT = 0.15, 0.2
+RAMPS_OF_A_RESIZE, _SHARE_OF_A_HABIT = 0.15, 0.2
 _MORE_RUNS = 1.05
 _GRAY = 0x010101
 _IGNORED_BY_DEFAULT = -100
@@ -148,6 +148,8 @@ class Comparison:
         if not refused or not outline:
             return None
         new = refused - in_file
+        if new and self._recoloured:
+            return "photometric-label"
         if self.loader.has_ids:
             if new and all(0 < value < 1 for value in new) and self._is_scaled(seen):
                 return "label-scaled"
@@ -157,8 +159,6 @@ class Comparison:
                 return "smooth-resize"
         if not seen.labels:
             return None
-        if new and self._recoloured:
-            return "photometric-label"
         if len(new) == 1 and new <= outline.on_frame and not self._origins(new, in_file, seen):
             return "fill-value"
         is_let_through = self.loader.has_ids and self.maps_ids and not new and not self._is_shift(seen)
@@ -218,7 +218,7 @@ class Comparison:
             return True
         if seams - in_file and (in_tensor - seams <= in_file or len(in_tensor) > len(in_file) + 1):
             return True
-        return seen.outline.ramps > _RAMPS_OF_A_RESIZE + 3 * max(file.ramps for file in seen.labels)
+        return seen.outline.ramps > RAMPS_OF_A_RESIZE + 3 * max(file.ramps for file in seen.labels)
 
 
 def _has_a_new_step(seen: Observation) -> bool:

@@ -1,6 +1,6 @@
 """In a worker: run the user's code for a batch of items, as a DataLoader does."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,6 +35,7 @@ class Fetcher:
         self.generators = seeding.own_generators(feed.data, feed.collate)
         self._iterator: Iterator[Any] | None = None
         self._position = 0
+        self._joinable: set[frozenset[object]] = set()
 
     def fetch(self, epoch: int, index: int) -> Fetched:
         """Raises `StopIteration` once an iterable has ended."""
@@ -74,6 +75,9 @@ class Fetcher:
         if not (feed.collate and feed.batch_size and fetched):
             return None
         whole = given = [each.item for each in fetched]
+        forms = frozenset(() if feed.has_own_collate else map(_form, whole))
+        if forms in self._joinable:  # PyTorch's own step copies every pixel, and can fail only on a new form.
+            return None
         with self._running(COLLATING):
             seeding.seed_item(self.generators, self._seed, epoch, -1 - fetched[0].index)
             try:
@@ -82,10 +86,12 @@ class Fetcher:
                 batch = feed.collate(list(whole) if given is whole else given)
             except (Exception, SystemExit) as error:
                 return failure_of(error, "collate")
-            if isinstance(given, list) and len(given) == len(whole) and items.is_list_of(batch, given):
+            if not feed.has_own_collate:
+                self._joinable.add(forms)
+            elif isinstance(given, list) and len(given) == len(whole) and items.is_list_of(batch, given):
                 for each, item in zip(fetched, given, strict=True):
                     each.item = item
-            elif feed.has_own_collate:
+            else:
                 pairs = items.pairs_in(batch, whole, feed.pick)
                 for place, each in enumerate(fetched):
                     each.pair, each.is_before_collate = pairs[place] if pairs else None, not pairs
@@ -100,3 +106,11 @@ class Fetcher:
         except Exception as error:  # Pillow decodes late, so this may be a damaged file too.
             fetched.failure = replace(failure_of(error), kind="unreadable" if self._feed.pick else "raised")
         return fetched.pair
+
+
+def _form(value: Any) -> object:
+    if isinstance(value, Mapping):
+        return tuple((key, _form(part)) for key, part in value.items())
+    if isinstance(value, list | tuple):
+        return tuple(map(_form, value))
+    return type(value), str(getattr(value, "shape", "")), str(getattr(value, "dtype", ""))

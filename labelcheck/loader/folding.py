@@ -11,6 +11,7 @@ from labelcheck.loader.records import Observation
 from labelcheck.model.findings import Finding
 
 _MOST_UNTOLD = 10
+_SEEN_IN_A_FEW = ("merged-classes", "class-as-padding", "lost-image", "bgr-images", "image-moved-alone")
 
 
 def acquit_common(charges: Sequence[Charge], samples: int) -> list[Charge]:
@@ -71,6 +72,7 @@ def _message(charge: Charge, others: Sequence[int], seed: int, name: str) -> str
         parts.append(f"that file belongs to sample {charge.owner}")
     if others:
         parts.append(f"also in {phrases.plural(len(others), 'more sample')} ({phrases.ranges(others, 4)})")
+        parts[-1] += " of those compared with their files" * (charge.cause in _SEEN_IN_A_FEW)
     if finding.rule not in seen.unfit and not (seen.is_crop and charge.file and finding.values is None):
         parts.append(f"to get it again: {_replay_call(seen, seed, name)}")
     return "; ".join(parts)

@@ -27,7 +27,7 @@ class Habit(NamedTuple):
 
 def habits_of(observations: Sequence[Observation], files: SampleFiles, comparison: Comparison) -> Iterator[Habit]:
     firsts = [seen for seen in observations if seen.has_target and not seen.epoch]
-    yield from _shuffled(firsts, files)
+    yield from _shuffled([seen for seen in observations if not seen.epoch], files)
     yield from _merged(firsts, comparison)
     yield from _padded(firsts, comparison)
     for seen in _showing(firsts, lambda look: look.is_blank, 0.8):

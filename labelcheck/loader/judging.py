@@ -29,7 +29,7 @@ from labelcheck.model.samples import Dataset, Sample, Unchecked
 from labelcheck.report.public import Report
 from labelcheck.settings import Settings
 
-_OF_FILES = ("wrong-extension", "sort-order", "reader-dependent", "duplicate-label")
+_OF_FILES = ("wrong-extension", "sort-order", "reader-dependent", "duplicate-label", "unused-flag")
 """Rules that mean nothing for tensors."""
 _IMAGE, _TARGET = "<image>", "<target>"
 
@@ -169,7 +169,7 @@ def _judge_tensors(judged: Sequence[Observation], files: SampleFiles, settings: 
     moot = (*_OF_FILES, *["absent-class"] * (not is_whole))
     dataset = Dataset(Store(files.root), samples)
     if any(seen.shapes for seen in judged):
-        dataset.format, dataset.shape_kind = Tensors(), "boxes"
+        dataset.format, dataset.shape_kind = Tensors(), "detection targets"
     source = TensorSource(dataset, judged)
     settings = replace(settings, disable=(*settings.disable, *moot), baseline=None, no_cache=True)
     return pipeline.check(source, pipeline.settings_for(source, settings))

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
+from labelcheck.formats import is_picture
 from labelcheck.formats.raster import Array, countable
 from labelcheck.loader import items, painting, tensor_facts
 from labelcheck.loader.boxes import Objects, drawn_of, fits_transposed
-from labelcheck.loader.comparison import stored_in, values_of
+from labelcheck.loader.comparison import RAMPS_OF_A_RESIZE, stored_in, values_of
 from labelcheck.loader.feeds import Feed
 from labelcheck.loader.fetching import Fetched, Fetcher, Running
-from labelcheck.loader.opened_files import read_files
+from labelcheck.loader.opened_files import read_files, with_ramps
 from labelcheck.loader.records import COLLATING, Batch, Observation, ValuePlaces
 from labelcheck.measure.seams import find_seams, ramp_share, step_ids
 from labelcheck.model.facts import Facts, View
@@ -70,8 +71,10 @@ class Observer:
         return observations
 
     def _reduce(self, fetched: Fetched, batch: Batch) -> Observation:
-        plan, pair, paths = self._plan, self._fetcher.unpack(fetched), tuple(fetched.paths)
+        plan, pair, paths = self._plan, self._fetcher.unpack(fetched), tuple(filter(is_picture, fetched.paths))
         seen = Observation(fetched.index, batch.epoch, paths, fetched.failure, key=items.key_of(fetched.item))
+        if len(paths) == 1 and len(fetched.paths) == 2:
+            seen = replace(seen, annotation=next(path for path in fetched.paths if path not in paths))
         if not pair:
             return replace(seen, files=read_files(paths, plan.view, plan.max_pixels, photos=True))
         image, target = pair
@@ -113,7 +116,10 @@ class Observer:
         blames_image = bool(image and (image.counts or image.shape != target.shape))
         if blames_image or is_routine or classless or seen.files_fit is not None or _is_suspect(target, plan.loader):
             files = read_files(paths, view, plan.max_pixels, photos=blames_image)
-            seen = replace(seen, files=files, outline=outline_of(pixels) if target.channels == 1 else None)
+            outline = outline_of(pixels) if target.channels == 1 else None
+            if outline and outline.ramps > RAMPS_OF_A_RESIZE and plan.loader.has_ids:
+                files = tuple(with_ramps(file, plan.max_pixels) for file in files)
+            seen = replace(seen, files=files, outline=outline)
         if is_routine and photo is not None and seen.files and not blames_image:
             from labelcheck.loader.appearance import appearance_of  # It loads OpenCV.
 

@@ -36,7 +36,7 @@ def read_files(paths: Sequence[str], view: View, max_pixels: int, *, photos: boo
         elif split_extension(path)[1] in UNREAD:
             files.append(OpenedFile(path, role == "label"))
         elif role == "label" or (role is None and _is_flat(path, max_pixels)):
-            files.append(_label(path, view, max_pixels))
+            files.append(OpenedFile(path, True, _facts(path, view, max_pixels)))
         else:
             files.append(OpenedFile(path, False, _facts(path, "image", max_pixels) if photos else None))
     return tuple(files)
@@ -72,18 +72,17 @@ def _is_flat(path: str, max_pixels: int) -> bool:
     return bool(look and (look.is_two_toned if is_jpeg else look.flatness != Flatness.PHOTO))
 
 
+def with_ramps(file: OpenedFile, max_pixels: int) -> OpenedFile:
+    """It decodes a label once more."""
+    facts = file.facts
+    if not (file.is_label and facts and facts.counts and facts.channels == 1 and len(facts.shape) == 2):
+        return file
+    with open_file(file.path) as opened:
+        raster = open_raster(identify(opened, Ref(file.path), "ids", Budget(max_pixels)))
+        return replace(file, ramps=ramp_share(next(raster.strips())))
+
+
 @lru_cache(8)  # The slices of a volume, and the tiles of a map, all open one file.
-def _label(path: str, view: View, max_pixels: int) -> OpenedFile:
-    facts = _facts(path, view, max_pixels)
-    ramps = 1.0
-    if view == "ids" and facts.counts and facts.channels == 1 and len(facts.shape) == 2:
-        with open_file(path) as file:
-            raster = open_raster(identify(file, Ref(path), view, Budget(max_pixels)))
-            ramps = ramp_share(next(raster.strips()))
-    return OpenedFile(path, True, facts, ramps)
-
-
-@lru_cache(8)
 def _facts(path: str, view: View, max_pixels: int, sketch: bool = False) -> Facts:
     reply = answer(Measure(Ref(path), view, sketch), Budget(max_pixels))
     if reply.startswith(wire.FAULT):

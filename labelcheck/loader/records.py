@@ -40,7 +40,8 @@ class OpenedFile(Struct, frozen=True):
     is_label: bool = False
     facts: Facts | None = None
     """None for a photo that was not worth decoding again."""
-    ramps: float = 0
+    ramps: float = 1
+    """As in `ValuePlaces`. It is measured only where the target has many."""
     is_absent: bool = False
 
 
@@ -53,6 +54,8 @@ class Appearance(Struct, frozen=True):
     """What the target holds where the loader padded the image."""
     has_background: bool = False
     """The image is padded, and one value fills most of the label file's frame."""
+    value_map: dict[Number, Number] = {}
+    """What the target holds in place of each stored value, if the label was at most resized and flipped."""
     is_bgr: bool | None = None
     is_moved_alone: bool | None = None
     """The image was turned, zoomed or cropped, and the target was not."""
@@ -64,6 +67,8 @@ class Observation(Struct, frozen=True):
     paths: tuple[str, ...] = ()
     """The pictures and arrays that the item opened, in order."""
     failure: Failure | None = None
+    annotation: str = ""
+    """The text file that it opened beside its one picture. Only the name is used."""
     image: Facts | None = None
     target: Facts | None = None
     shapes: Facts | None = None

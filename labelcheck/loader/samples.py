@@ -45,6 +45,8 @@ class SampleFiles:
 
     def pair(self, seen: Observation) -> tuple[str, str] | None:
         """The image and the label, if the item opened one of each."""
+        if seen.annotation:
+            return seen.paths[0], seen.annotation
         roles = sorted(self._roles(seen), key=lambda role: role[1])
         return (roles[0][0], roles[1][0]) if [is_label for _, is_label in roles] == [False, True] else None
 

@@ -6,7 +6,7 @@ from functools import cache
 from string import digits
 
 from labelcheck.files.paths import folder_of
-from labelcheck.formats import is_picture, stem_of
+from labelcheck.formats import split_extension, stem_of
 
 
 class _Names:
@@ -16,13 +16,15 @@ class _Names:
         stems = list(map(stem_of, paths))
         self._start = os.path.commonprefix(stems).rstrip(digits)
         self._end = os.path.commonprefix([stem[::-1] for stem in stems]).rstrip(digits)[::-1]
+        self._extensions = {split_extension(path)[1] for path in paths}
         self.in_folder = cache(self._in_folder)
 
     def key(self, path: str) -> str:
         return stem_of(path).removeprefix(self._start).removesuffix(self._end)
 
     def _in_folder(self, folder: str) -> set[str]:
-        names = filter(is_picture, os.listdir(folder) if os.access(folder, os.R_OK) else ())
+        listed = os.listdir(folder) if os.access(folder, os.R_OK) else ()
+        names = (name for name in listed if split_extension(name)[1] in self._extensions)
         return {self.key(x) for x in names if stem_of(x).startswith(self._start) and stem_of(x).endswith(self._end)}
 
 

@@ -18,6 +18,7 @@ _NATIVE_READERS = {
 }
 """They open files without Python. All other readers pass through the audit event `open`."""
 
+_ANNOTATIONS = (".xml", ".json", ".txt")
 _MOST_FILES = 64
 
 
@@ -55,7 +56,7 @@ class Watcher:
     def _note(self, file: object) -> None:
         if self._opened is not None and len(self._opened) < _MOST_FILES and isinstance(file, str | bytes | os.PathLike):
             path = os.fsdecode(file)
-            if is_picture(path) and "://" not in path:
+            if (is_picture(path) or path.lower().endswith(_ANNOTATIONS)) and "://" not in path:
                 self._opened[os.path.abspath(path).replace(os.sep, "/")] = None
 
 
