@@ -27,7 +27,9 @@ def account_for_dvc(draft: Draft, target: Target) -> None:
     for pointer in pointers if present else ():
         if pointer.removesuffix(".dvc") in names:
             continue
-        for path, expected in _outputs(pointer, target):
+        if not (outputs := list(_outputs(pointer, target))):
+            draft.ledger.not_checked("dvc", f"what DVC keeps for {pointer}, which cannot be read")
+        for path, expected in outputs:
             count = sum(is_below(each, path) for each in present)
             if count >= expected or is_no_data(path) or target.is_excluded(path):
                 continue

@@ -22,3 +22,8 @@ def test_an_output(data, path, files, errors, unchecked):
     pointer(pairs(data / "train").parent, path, files)
     report = scan(data)
     assert (found(report), [each.what for each in report.unchecked]) == (errors, unchecked)
+
+
+def test_a_pointer_that_cannot_be_read(data):
+    put(pairs(data) / "val.dvc", "")
+    assert [each.what for each in scan(data).unchecked] == ["dvc"]

@@ -1,7 +1,7 @@
 """Files that pair by their names, and are no pairs. And pairs that are easy to miss."""
 
 import pytest
-from make import binary, found, pairs, photo, put, scan
+from make import binary, found, pairs, photo, put, scan, stripes
 from shape_sets import coco, labelme_text, yolo
 
 from labelcheck import LabelcheckError
@@ -83,3 +83,11 @@ def test_two_sets_with_other_words_and_the_same_numbers(data):
 def test_a_stale_description_beside_a_sound_one_is_a_warning(data):
     put(yolo(data) / "older.yaml", "train: images/train\nval: images/holdout\nnames: [cat, dog]\n")
     assert found(scan(data, task=None), "warning") == {("missing-image", "older.yaml")}
+
+
+def test_one_image_does_not_take_all_labels_where_no_names_pair(data):
+    for index in range(6):
+        put(data / f"images/{'abcdef'[index] * 3}.jpg", photo(index))
+        put(data / f"masks/task-{index + 90}.png", stripes(index))
+    with pytest.raises(LabelcheckError, match="none of their names pair"):
+        scan(data)

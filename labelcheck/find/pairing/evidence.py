@@ -75,7 +75,10 @@ class NewPairs:
         if len(matches) >= FEW or not (rule.image.unknown and (rule.label.unknown or rule.label.is_loose)):
             return False
         # A rule that spells out both names of a pair or two must at least leave few such labels over.
-        return 2 * sum(len(match.labels) for match in matches) < pairs.tree.count_kin([label])
+        labels = {path for match in matches for path in match.labels}
+        others = pairs.tree.folders[pairs.names(matches[0])[0].folder]
+        is_one_of_many = 2 * len(matches) < sum(pairs.is_open(x.path) and x.path not in labels for x in others)
+        return 2 * (len(matches) if is_one_of_many else len(labels)) < pairs.tree.count_kin([label])
 
 
 @dataclass
