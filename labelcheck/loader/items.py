@@ -61,12 +61,13 @@ def _side_by_side(pairs: Sequence[Pair]) -> Pair:
 
 
 def _objects(value: Any) -> Objects | None:
-    """Beside a mask of ids, boxes are not the target."""
-    if not isinstance(value, Mapping) or _target(value.get("mask")) is not None:
+    """Beside one mask, boxes are a prompt, and not the target."""
+    if not isinstance(value, Mapping) or not value.keys() & {*_BOX_KEYS, "mask_labels"}:
+        return None
+    others = (_array(value[key]) for key in value.keys() & _TARGET_KEYS if key not in _INSTANCE_KEYS)
+    if any(array is not None and sum(side > 1 for side in array.shape) > 1 for array in others):
         return None
     key = next((key for key in _BOX_KEYS if key in value), "")
-    if not key and "mask_labels" not in value:
-        return None
     boxes = _rows(value.get(key))
     labels = next((rows for name in _CLASS_KEYS if (rows := _rows(value.get(name))) is not None), None)
     masks = next((rows for name in _INSTANCE_KEYS if (rows := _rows(value.get(name))) is not None), None)

@@ -62,3 +62,8 @@ def test_swapped_axes_are_one_finding_with_their_cause_and_a_picture():
     report = check([(IMAGE, GOOD | {"boxes": GOOD["boxes"][:, [1, 0, 3, 2]]})] * 5, classes=2)
     assert (found(report), causes(report)) == ([("outside-image", "0")], ["swapped-axes"])
     assert "Marked: object 0" in report._repr_html_()
+
+
+def test_boxes_beside_one_mask_are_not_the_target():
+    report = check([{"image": IMAGE, "gt": mask()[0].astype(np.int64) * 7, "bbox": np.array([42.0, 5, 55, 25])}])
+    assert found(report) == [("class-out-of-range", "0")] and "item['bbox']" in report.unchecked[0].message
