@@ -53,7 +53,8 @@ def is_rare(count: int, total: int) -> bool:
 
 @whole_dataset.rule("odd-label", "warning", needs=["whole", "reading"])
 class OddLabel(DatasetRule):
-    """A label is unlike the others: it is stored in another way, holds a stray value, or lacks a tag that they have.
+    """A label is unlike the others: it is stored in another way, holds a stray value, lacks a tag that they
+    have, or spells a class differently.
 
     A loader that was written for the others may stop at this one, or read other values. Of masks, only a scan without
     `--classes` says this, since it does not know your loader.

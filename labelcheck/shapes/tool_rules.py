@@ -139,3 +139,26 @@ class RareQuirks(DatasetRule):
             if is_rare(len(holders), self._labels):
                 message = f"it has {quirk}, unlike {self._labels - len(holders):,} of the {self._labels:,} labels"
                 yield from (Hit(message, path, sample=sample) for path, sample in holders)
+
+
+@whole_dataset.also("odd-label")
+class OtherSpellings(DatasetRule):
+    """Converters number the classes by their names as they are spelt."""
+
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey)
+        self._holders: dict[str, list[tuple[str, Sample]]] = defaultdict(list)
+
+    def add(self, case: Case) -> None:
+        for ref, shapes in case.shapes:
+            for use in shapes.uses:
+                if isinstance(use.label, str):
+                    self._holders[use.label].append((ref.path, case.sample))
+
+    def finish(self) -> Iterator[Hit]:
+        usual: dict[str, str] = {}
+        # A class list says which names are right. Single letters in two cases are two classes.
+        for name in () if self.survey.settings.names else sorted(self._holders, key=lambda x: -len(self._holders[x])):
+            if len(name) > 1 and (first := usual.setdefault(name.strip().casefold(), name)) != name:
+                message = f"its class '{name}' is spelt '{first}' elsewhere, so the two become different classes"
+                yield from (Hit(message, path, sample=sample) for path, sample in self._holders[name])

@@ -109,6 +109,12 @@ def yolo_classes():
     yield File("table", "classes.txt", "cat\nterrier\n")
 
 
+def yolo_masks():
+    yield from masks()
+    text = "train: images/train\nval: images/val\nmasks_dir: masks\nnames: [cat, dog, cow, terrier]\n"
+    yield File("description", "data.yaml", text)
+
+
 def voc_boxes():
     yield from _pairs("JPEGImages/{stem}.jpg", "Annotations/{stem}.xml", lambda _, stem: voc_text(f"{stem}.jpg"))
 
@@ -137,6 +143,7 @@ KINDS = {
     "cvat": Kind(cvat),
     "yolo_yaml": Kind(yolo_yaml),
     "yolo_classes": Kind(yolo_classes),
+    "yolo_masks": Kind(yolo_masks),
     "voc_boxes": Kind(voc_boxes),
     "labelme": Kind(labelme),
     "nnunet": Kind(nnunet, ("--preset", "nnunet")),

@@ -90,7 +90,7 @@ class Case:
 
 MASKS = "masks voc_masks two_columns color_masks"
 YOLO = "yolo_yaml yolo_classes"
-NEED_NO_IMAGES = f"masks voc_masks color_masks {YOLO} voc_boxes labelme"
+NEED_NO_IMAGES = f"masks voc_masks color_masks {YOLO} yolo_masks voc_boxes labelme"
 
 # All other damage must fail. Here what is left is a valid dataset, so the verdict may be as good as the one given.
 EXCEPTIONS = {
@@ -100,7 +100,7 @@ EXCEPTIONS = {
     ),
     "an image without a file of shapes is background, but a whole split is not": (
         Verdict.CLEAN,
-        lambda c: c.has("label", "deleted", f"{YOLO} voc_boxes labelme") and c.spares_each_split,
+        lambda c: c.has("label", "deleted", f"{YOLO} yolo_masks voc_boxes labelme") and c.spares_each_split,
     ),
     "an empty YOLO label is background, as long as any label holds a shape": (
         Verdict.CLEAN,
@@ -129,6 +129,10 @@ EXCEPTIONS = {
     "half a class name is a class name": (
         Verdict.CLEAN,
         lambda c: c.has("table", "cut", "yolo_classes"),
+    ),
+    "half a description of masks may be a whole config of other code": (
+        Verdict.CLEAN,
+        lambda c: c.has("description", "cut", "yolo_masks"),
     ),
     "a mask in another letter case is found on some file systems": (
         Verdict.FAILS_STRICT,

@@ -423,3 +423,11 @@ def test_two_photos_with_one_yolo_label(data):
 def test_the_file_name_of_a_coco_image(data, name, rule):
     report = scan(coco(data, lambda document: document["images"][2].update(file_name=name)))
     assert [each.rule for each in report.findings if each.severity != "note"] == [rule]
+
+
+def test_a_coco_file_of_crowds_alone(data):
+    assert [each.rule for each in scan(coco(data, every("annotations", iscrowd=1))).findings] == ["trainer-refuses"]
+
+
+def test_a_class_in_another_spelling(data):
+    assert outcome(scan(voc(data, voc_text(label="CAT"))))[1] == {("odd-label", "Annotations/2.xml")}

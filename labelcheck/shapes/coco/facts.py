@@ -233,6 +233,8 @@ class _Reader:
             yield Fault(
                 TRAINER_REFUSES, f"{plural(texts, 'image id is', 'image ids are')} text, which torchvision refuses"
             )
+        if screen.crowds == len(self._spans) > 1:
+            yield Fault(TRAINER_REFUSES, f"all {total} have `iscrowd` set, so detectors and COCO's scores ignore them")
         if foreign := sum(b"\\" in image.name for image in self._images):
             message = f"{plural(foreign, '`file_name` has', 'values of `file_name` have')} a backslash"
             yield Fault(TRAINER_REFUSES, f"{message}, so torchvision and MMDetection find no image on Linux")

@@ -58,8 +58,8 @@ class Screen:
         self.is_fine = np.empty(len(spans), bool)
         self.lacking: Counter[str] = Counter()
         """How many annotations have no `area`, and no `iscrowd`."""
-        self.past_the_edge = 0
-        """How many boxes reach outside their image, by no more than a pixel."""
+        self.crowds = self.past_the_edge = 0
+        """How many are crowds, and how many boxes reach outside their image, by no more than a pixel."""
         self._keys = np.empty(len(spans), np.uint64)
         for start in range(0, len(spans), _CHUNK):
             self._add(slice(start, start + _CHUNK), self._decode(spans[start : start + _CHUNK], start))
@@ -90,7 +90,8 @@ class Screen:
         self.ids += [each.id for each in chunk]
         self.owners[rows] = owners = np.array([places.get(each.image_id, -1) for each in chunk])
         self.lacking["area"] += [each.area for each in chunk].count(None)
-        self.lacking["iscrowd"] += [each.iscrowd for each in chunk].count(None)
+        self.lacking["iscrowd"] += (crowds := [each.iscrowd for each in chunk]).count(None)
+        self.crowds += crowds.count(1)
         masks = [each.segmentation for each in chunk]
         self.has_mask[rows] = is_masked = np.array([bool(mask) and mask != _NO_MASK for mask in masks])
         boxes = _joined([each.bbox for each in chunk]).reshape(-1, 4)

@@ -6,7 +6,7 @@ from typing import Any
 from labelcheck.files.address import Ref
 from labelcheck.files.paths import folder_of, folders_above
 from labelcheck.find.draft import Draft
-from labelcheck.find.roles import head_of
+from labelcheck.find.roles import damage_of, head_of
 from labelcheck.find.split_files import declared_lists
 from labelcheck.find.splits.resolving import Resolver
 from labelcheck.find.target import Target
@@ -43,9 +43,15 @@ def find(target: Target, measurer: Measurer) -> Draft | None:
         draft.dataset.samples.append(sample)
     if not (draft.pairs or (draft.dataset.samples and description.fields.get("masks_dir"))):
         return None
+    taken = {path for sample in draft.dataset.samples for path in sample.files}
+    homes = {label_folder(folder, masks_dir): own for folder, own in splits.items() if own}
+    for mask in (path for path in masks.values() if folder_of(path) in homes and path not in taken):
+        lone = Sample((), (Ref(mask),), missing=(Missing("image", "for this mask"),))
+        lone.add_splits(*homes[folder_of(mask)])
+        draft.dataset.samples.append(lone)
     draft.ledger.enter([description.path], "read")
     draft.ledger.blame(description.path, *description.faults, *description.absent, *description.doubts)
-    if settings.task in (None, "segmentation"):
+    if description.classes and settings.task in (None, "segmentation"):
         implied = _settings_of(description, draft)
         draft.implied = {name: value for name, value in implied.items() if name not in settings.origins}
     return draft
@@ -63,7 +69,21 @@ def _description(target: Target) -> YoloDescription | None:
             description = read_yaml(store, path, present)
             if description.classes and (has_only_masks or description.fields.get("masks_dir")):
                 return description
-    return None
+    return _damaged(target)
+
+
+def _damaged(target: Target) -> YoloDescription | None:
+    """A `data.yaml` that says nothing any more, above the folders in which Ultralytics has its masks."""
+    listing, store = target.listing, target.store
+    if "data.yaml" not in target.included([*listing.texts, *listing.others]):
+        return None
+    homes = set(map(folder_of, listing.pictures))
+    if homes - {"images/test", "masks/test"} != {"images/train", "images/val", "masks/train", "masks/val"}:
+        return None
+    if any(path.startswith("labels/") for path in listing.texts) or not (damage := damage_of(store, "data.yaml")):
+        return None
+    places = [(split, f"images/{split}") for split in ("train", "val", "test")]
+    return YoloDescription("data.yaml", places=places, faults=[damage])
 
 
 def _settings_of(description: YoloDescription, draft: Draft) -> dict[str, Any]:
