@@ -106,10 +106,6 @@ class RemoteStore(Store):
         return self._states.get(path, (0, b""))
 
 
-def open_store(root: str) -> Store:
-    return RemoteStore(root) if is_url(root) else Store(root)
-
-
 def read_anywhere(location: str, limit: int = textfile.MOST_BYTES) -> bytes:
     if not is_url(location):
         return textfile.read_bytes(location, limit)

@@ -31,8 +31,8 @@ def compare(image: Array, target: Array, photo: Array, label: Array) -> tuple[bo
         return None, None
     label = _stretched(label, 0, size=photo.shape[1::-1])
     plain: list[Warp] = [partial(_stretched, turn=turn, size=size) for turn in range(8)]
-    grey = _grey(image)
-    warp: Warp | None = next((w for w in plain if _correlation(grey, w(_grey(photo))) > _SAME_PICTURE), None)
+    grey, stored = _grey(image), _grey(photo)
+    warp: Warp | None = next((w for w in plain if _correlation(grey, w(stored)) > _SAME_PICTURE), None)
     if not (warp := warp or _matched(image, photo)):
         return None, None
     colours = _correlation(*_red_less_blue(image, warp(photo))) if image.shape[2] == photo.shape[2] == 3 else 0

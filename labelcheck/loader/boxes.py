@@ -13,9 +13,9 @@ from labelcheck.model.shape_format import ShapeFormat
 from labelcheck.model.shapes import SLACK, Box, Drawn, Fault, Shape
 from labelcheck.phrases import plural, size
 from labelcheck.shapes.measure import BOX_SLACK, summarise
+from labelcheck.shapes.values import MALFORMED
 
 Layout = Literal["XYXY", "XYWH", "CXCYWH"]
-_MALFORMED = "malformed-annotation"
 _MASK_SLACK = 0.1
 """A mask may reach so far out of its box, as a share of the box. Both are rounded when they are resized."""
 
@@ -66,18 +66,18 @@ def fits_transposed(drawn: Drawn) -> bool:
 def _malformed(objects: Objects, frame: tuple[int, ...]) -> Iterator[Fault]:
     boxes, labels, masks, layouts = objects
     if boxes is not None and (boxes.ndim != 2 or boxes.shape[1] != 4) and (layouts == ("XYXY",) or boxes.size):
-        yield Fault(_MALFORMED, f"the boxes have the shape {boxes.shape}, and must be N x 4, also where N is 0")
+        yield Fault(MALFORMED, f"the boxes have the shape {boxes.shape}, and must be N x 4, also where N is 0")
     if labels is not None and (labels % 1).any():
-        yield Fault(_MALFORMED, "the labels are not whole numbers")
+        yield Fault(MALFORMED, "the labels are not whole numbers")
     rows = {"box": boxes, "label": labels, "mask": masks}
     counts = {name: len(array) for name, array in rows.items() if array is not None}
     if len(set(counts.values())) > 1:
         told = (plural(count, name, "boxes" if name == "box" else f"{name}s") for name, count in counts.items())
-        yield Fault(_MALFORMED, f"the target has {' and '.join(told)}")
+        yield Fault(MALFORMED, f"the target has {' and '.join(told)}")
     if masks is not None and masks.size and frame and masks.shape[1:] != frame:
-        yield Fault(_MALFORMED, f"the masks are {size(masks.shape[1:])}, and the image is {size(frame)}")
+        yield Fault(MALFORMED, f"the masks are {size(masks.shape[1:])}, and the image is {size(frame)}")
     if masks is not None and masks.size and not 0 <= masks.min() <= masks.max() <= 1:
-        yield Fault(_MALFORMED, f"the masks hold {masks.min():g} to {masks.max():g}, and must hold 0 and 1")
+        yield Fault(MALFORMED, f"the masks hold {masks.min():g} to {masks.max():g}, and must hold 0 and 1")
 
 
 def _read(objects: Objects, layout: Layout, scale: Array, frame: tuple[int, ...], loader: Loader) -> Drawn:

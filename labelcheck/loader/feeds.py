@@ -53,6 +53,11 @@ class Feed:
         """Then the loss may get something else than the items hold."""
         return self.has_own_fetch or _is_own(self.collate)
 
+    @property
+    def usual_batch(self) -> int:
+        """How many items a worker is given at once."""
+        return self.batch_size or _BATCH
+
     def key(self, index: int) -> Any:
         return self.order.keys[index] if self.order and self.order.keys else index
 
@@ -66,7 +71,7 @@ class Feed:
         """The same for any number of workers. They never end for an iterable without a limit."""
         indices = islice(count() if self.indices is None else self.indices, limit)
         sizes = map(len, self.order.groups if self.order and self.order.groups else ())
-        while batch := tuple(islice(indices, next(sizes, self.batch_size or _BATCH))):
+        while batch := tuple(islice(indices, next(sizes, self.usual_batch))):
             yield Batch(epoch, batch)
 
     def batch_of(self, index: int) -> tuple[int, ...]:
@@ -88,7 +93,7 @@ def feed_of(data: Any, pick: Pick | None = None) -> Feed:
         collate=data.collate_fn if batches is not None or _is_own(data.collate_fn) else None,
         batch_size=None if batches is None else getattr(batches, "batch_size", None) or _BATCH,
         workers=data.num_workers,
-        start_worker=data.worker_init_fn if data.num_workers else None,
+        start_worker=data.worker_init_fn,
         start_method=context and context.get_start_method(),
     )
 

@@ -85,9 +85,7 @@ def _observations(
         with closing(observe(plan, feed.batches(epoch, limit), 1, timeout)) as answers:
             for answer in answers:
                 yield from answer
-                if len(answer) < len(next(feed.batches(epoch, None)).indices) or any(
-                    x.failure and x.failure.kind == "lost" for x in answer
-                ):
+                if len(answer) < feed.usual_batch or any(x.failure and x.failure.kind == "lost" for x in answer):
                     break
 
 

@@ -45,7 +45,8 @@ def order_of(loader: Any, size: int | None) -> Order:
     known: set[object] = set()
     groups = _new_groups(first, known)
     is_settled = not (more := _new_groups(second, known))
-    groups += more if is_settled else more + _new_groups(list(chain(*islice(epochs, _EPOCHS - 2))), known)
+    if not is_settled:
+        groups += more + _new_groups(list(chain(*islice(epochs, _EPOCHS - 2))), known)
     keys = list(chain(*groups))
     are_indices = all(isinstance(key, Integral) and int(key) >= 0 for key in keys)
     unchecked: tuple[Unchecked, ...] = ()

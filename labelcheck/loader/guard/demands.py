@@ -83,14 +83,9 @@ def uncompiled(module: nn.Module) -> nn.Module:
 
 def _passed(criterion: Callable[..., Any], arguments: tuple[Any, ...], keywords: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments of this call by name. A function's defaults count, and a module has attributes for that."""
-    if isinstance(criterion, nn.Module):
-        return {name: value for (name, _), value in zip(_parameters(_code(criterion))[1:], arguments, strict=False)} | {
-            **keywords
-        }
-    parameters = _parameters(criterion)
-    return (
-        dict(parameters) | {name: value for (name, _), value in zip(parameters, arguments, strict=False)} | {**keywords}
-    )
+    is_module = isinstance(criterion, nn.Module)
+    parameters = dict(_parameters(_code(criterion))[1:] if is_module else _parameters(criterion))
+    return {**({} if is_module else parameters), **dict(zip(parameters, arguments, strict=False)), **keywords}
 
 
 def _parameters(code: Callable[..., Any]) -> list[tuple[str, Any]]:

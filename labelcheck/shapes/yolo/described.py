@@ -127,10 +127,10 @@ def _behind_links(description: YoloDescription, store: Store) -> Iterator[Fault]
 def line_faults(listed: SplitFile, store: Store) -> Iterator[Fault]:
     """Ultralytics takes the lines of a list as they are, and skips those that do not end in an image's extension."""
     file, dropped, lost = listed.file, [], []
-    lines = file.text.rstrip().splitlines()
+    lines, extensions = file.text.rstrip().splitlines(), FORMATS.keys() | UNREAD
     for row, cells in listed.rows():
         line = lines[row.line - 1].lstrip("\ufeff" + " " * (row is file.rows[0])) if row.line <= len(lines) else ""
-        if split_extension(line)[1] not in FORMATS.keys() | UNREAD:
+        if split_extension(line)[1] not in extensions:
             dropped.append(row.line)
         elif cells[0].candidates and not _opens(line, file.folder or "", cells[0].candidates[0], store):
             lost.append(row.line)

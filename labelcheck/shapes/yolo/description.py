@@ -33,8 +33,6 @@ class YoloDescription:
     names: dict[int, str] = field(default_factory=dict)
     classes: int | None = None
     is_pose: bool = False
-    is_stock: bool = False
-    """It says how to download a public dataset."""
     keypoints: KeypointShape | None = None
     places: list[tuple[str, str]] = field(default_factory=list)
     """Each split, with a folder of its images or a list of them."""
@@ -49,6 +47,11 @@ class YoloDescription:
     @property
     def folder(self) -> str:
         return folder_of(self.path)
+
+    @property
+    def is_stock(self) -> bool:
+        """It says how to download a public dataset."""
+        return "download" in self.fields
 
     @property
     def names_labels(self) -> bool:
@@ -111,7 +114,7 @@ def read_yaml(store: Store, path: str, present: Collection[str]) -> YoloDescript
         found = re.search(rf"(?m)^{re.escape(key)}\s*:", text)
         return Fault(rule, message, key, text.count("\n", 0, found.start()) + 1 if found else 0)
 
-    description.is_pose, description.is_stock = "kpt_shape" in fields, "download" in fields
+    description.is_pose = "kpt_shape" in fields
     description.keypoints = _keypoint_shape(fields.get("kpt_shape"))
     if description.is_pose and not description.keypoints:
         message = "it must give the number of keypoints, and then 2 or 3, as in [17, 3]"
