@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from labelcheck.discovery import discover
+from labelcheck.discovery import discover, discover_in_place
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.address import Ref
 from labelcheck.files.paths import PathLike, absolute, is_url
+from labelcheck.files.stores import is_file
 from labelcheck.files.writing import check_target, write
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.drawings import Drawing
@@ -84,7 +85,7 @@ def view_label(
 
     if os.path.isdir(file) or is_url(file):
         raise LabelcheckError(f"{file} is not a local file; show takes one label")
-    if image and not os.path.isfile(image):
+    if image and not is_file(absolute(image)):
         raise LabelcheckError(f"--image {image} is not a local file")
     if output:
         check_target(output, OWN_PICTURE)
@@ -92,7 +93,7 @@ def view_label(
     if name not in target.listing.pictures:
         raise LabelcheckError(f"{file} is not a label file")
     with Measurer(target.settings) as measurer:
-        source = discover(target, measurer)
+        source = discover_in_place(target, measurer)[1]
         settings = settings_for(source, target.settings)
         # The picture is to show what the file holds, and not a guess from this one file.
         settings = replace(settings, reader=settings.declared("reader"), colors=settings.declared("colors"))

@@ -29,6 +29,18 @@ class OverLimit(BadInput):
     """The file may be sound, but it is past one of our limits."""
 
 
+class Unsupported(OverLimit):
+    """The file may be sound, but it is stored in a way that is not read."""
+
+
+class Damaged(BadInput):
+    """The bytes of a file cannot be had whole from the file that holds it."""
+
+
+class NotFetched(BadInput):
+    """Only a link stands where the file should be."""
+
+
 class MachineFault(LabelcheckError):
     """The machine failed, and not the data. It ends the job: no handler may turn it into a finding or a note."""
 

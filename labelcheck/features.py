@@ -21,6 +21,7 @@ load_in_order(
         "labelcheck.deep.rules",
         "labelcheck.rules.readers",
         "labelcheck.nnunet.rules",
+        "labelcheck.packed.rules",
         "labelcheck.loader.rules",
         "labelcheck.causes.findings",
         "labelcheck.deep.causes",

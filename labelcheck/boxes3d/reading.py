@@ -10,6 +10,7 @@ import numpy as np
 
 from labelcheck import phrases
 from labelcheck.boxes3d.unpickling import Forbidden, Unpickler, bounded_memory
+from labelcheck.files.address import Ref
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.refusals import Refusal, corrupt, describe
 from labelcheck.model.facts import Annotations, Entry
@@ -54,7 +55,7 @@ def without_entries(path: str, names: Collection[str]) -> tuple[bytes, int, int]
 
 
 def _load(path: str) -> tuple[dict[str, Any], str, Unpickler]:
-    with open_file(path) as file:
+    with open_file(Ref(path)) as file:
         if file.read(24).startswith(b"version https://git-lfs"):
             raise Refusal("not-fetched", "it is a Git LFS pointer; run `git lfs pull`")
         size = file.seek(0, os.SEEK_END)

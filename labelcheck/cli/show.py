@@ -12,12 +12,14 @@ from labelcheck import phrases
 from labelcheck.cli import terminal
 from labelcheck.cli.flags import Config, with_settings
 from labelcheck.errors import LabelcheckError
+from labelcheck.files.paths import absolute
+from labelcheck.files.stores import is_file
 
 if TYPE_CHECKING:
     from labelcheck.model.drawings import Drawing
     from labelcheck.settings import Settings
 
-_SHAPE_FILES = (".txt", ".json", ".xml")
+_SHAPE_FILES = (".txt", ".json", ".xml", ".csv")
 
 
 @with_settings("loader", "execution")
@@ -32,7 +34,7 @@ def show(
     config: Config = None,
 ) -> None:
     """Show one label: a mask with its values under each reader, or a file of polygons and boxes."""
-    if os.path.isfile(file) and file.lower().endswith(_SHAPE_FILES):
+    if is_file(absolute(file)) and file.lower().endswith(_SHAPE_FILES):
         _show_shapes(file, flags, config, output, image)
     else:
         _show_mask(file, flags, config, output, image)
@@ -66,7 +68,7 @@ def _show_shapes(file: str, flags: dict[str, Any], config: str | None, output: s
     from labelcheck.report import label_view
     from labelcheck.shapes.one_file import one_sample
 
-    if image and not os.path.isfile(image):
+    if image and not is_file(absolute(image)):
         raise LabelcheckError(f"--image {image} is not a local file")
     if output:
         check_target(output, label_view.OWN_PICTURE)
@@ -87,7 +89,6 @@ def _show_shapes(file: str, flags: dict[str, Any], config: str | None, output: s
 
 
 def _settings(file: str, flags: dict[str, Any], config: str | None) -> "Settings":
-    from labelcheck.files.paths import absolute
     from labelcheck.settings.layers import resolve
 
     return replace(resolve(flags, os.path.dirname(absolute(file)), config, None), deep=False, baseline=None)

@@ -33,7 +33,7 @@ class SketchShapes(FileJob, frozen=True):
 
     def run(self, budget: Budget) -> Sketches:
         sketches = []
-        with open_file(self.file.path) as file:
+        with open_file(self.file) as file:
             for spans, size in self.entries:
                 file.seek(0)
                 canvas = np.zeros((_CANVAS, _CANVAS), np.uint8)

@@ -27,7 +27,7 @@ class DrawDamaged(FileJob, frozen=True):
     side: int
 
     def run(self, budget: Budget) -> Drawing:
-        with open_file(self.file.path) as file:
+        with open_file(self.file) as file:
             format, data = identify(file, self.file, self.view, budget).format, file.read()
         # Decoded twice, onto black and onto white: what the decoder never reached is what differs.
         picture, again = (_decoded_onto(fill, data, format, budget) for fill in ("black", "white"))

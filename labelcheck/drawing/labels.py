@@ -50,7 +50,7 @@ class Draw(FileJob, frozen=True):
     """Move the label so, and stretch it over the photo, as `--deep` does to compare them."""
 
     def run(self, budget: Budget) -> Drawing:
-        with open_file(self.file.path) as file:
+        with open_file(self.file) as file:
             raster = open_raster(identify(file, self.file, self.view, budget))
             budget.admit_for_drawing(raster.facts.shape, layers.MOST_PIXELS)
             places, _, seen, fates, divisor = see_pixels(raster, self.loader)

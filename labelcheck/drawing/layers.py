@@ -37,7 +37,7 @@ def read_photo(ref: Ref | None, budget: Budget, plane: int | None = None) -> Ima
     if not ref:
         return None
     try:
-        with open_file(ref.path) as file:
+        with open_file(ref) as file:
             raster = open_raster(identify(file, ref, "ids", budget))
             budget.admit_for_drawing(raster.facts.shape, MOST_PIXELS)
             pixels = raster.whole()

@@ -1,5 +1,7 @@
 """Where a thing is: a file, or one member of a file."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 
@@ -32,6 +34,8 @@ class Ref(Struct, frozen=True, gc=False):
 
     path: str
     key: ArrayKey | EntryKey | ItemKey | None = None
+    fetch: Callable[[], bytes] | None = None
+    """How a worker gets the bytes of a file that lies in a pack. `Store.resolve` sets it."""
 
     @property
     def member(self) -> str | None:

@@ -21,7 +21,7 @@ class Quarantine:
         self.root = root
         self._owners = {path: sample for sample in samples for path in sample.files}
         self.files = frozenset(self._owners)
-        self.ids = frozenset(str(sample.id) for sample in samples if sample.id is not None)
+        self.ids = frozenset(str(name) for sample in samples for name in (sample.id, sample.key) if name is not None)
         """For data that has keys or rows, and no files."""
         self._real_root = os.path.realpath(root)
 

@@ -38,6 +38,8 @@ class ListedEntry(Struct, frozen=True):
 
 class ListedSample(Struct, frozen=True, kw_only=True):
     id: str | int | None = None
+    key: str | None = None
+    """What its loader calls it, where that is not its id."""
     files: tuple[str, ...]
     reasons: tuple[ListedReason, ...] = ()
     shared: tuple[str, ...] = ()

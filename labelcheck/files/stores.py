@@ -2,32 +2,33 @@
 
 import os
 import stat
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
-from labelcheck.errors import BadInput, LabelcheckError, MachineFault, OverLimit, failure, install_hint
+from labelcheck.errors import BadInput, LabelcheckError, failure
 from labelcheck.files import textfile
 from labelcheck.files.address import Ref
-from labelcheck.files.paths import is_url, slashed, split_url
+from labelcheck.files.packs.pack import packed_file
+from labelcheck.files.paths import is_url, slashed
+from labelcheck.files.ranges import local_state
+from labelcheck.files.remote import State, download, explained, objects_under
 
-_TRIES = 4
 _MOST_FOR_A_HEAD = 1 << 24
-
-
-class Archived(OverLimit):
-    """The object is sound, for all we know, but cannot be read now."""
 
 
 class Store:
     """A local folder."""
 
     is_local = True
+    """Its files have paths that the system knows."""
+    is_sequential = False
+    """It costs much to read its files in another order than that of `position`."""
 
     def __init__(self, root: str) -> None:
         self.root = slashed(root)
         self._prefix = self.root.rstrip("/") + "/"
+        self.home = self.root
+        """The root, or else the folder of the archive that the root lies in."""
 
     def locate(self, path: str) -> str:
         return self._prefix + path
@@ -41,7 +42,7 @@ class Store:
         location = self.locate(path)
         if os.path.exists(location) and not os.path.isfile(location):
             raise BadInput(f"{path} is not a regular file")
-        return textfile.read_bytes(location, limit)
+        return read_anywhere(location, limit)
 
     def head(self, path: str, size: int) -> bytes:
         """The first bytes of a file that was found."""
@@ -50,6 +51,8 @@ class Store:
                 raise BadInput(f"{path} is not a regular file")
             with open(self.locate(path), "rb") as file:
                 return file.read(size)
+        except NotADirectoryError:  # It may lie in an archive.
+            return self.read(path)[:size]
         except OSError as error:
             raise failure(f"read {path}", error) from None
 
@@ -57,17 +60,26 @@ class Store:
         """A file that the user has named. It may lie outside the root, or be a pipe."""
         return read_anywhere(location, limit)
 
-    def state(self, path: str) -> tuple[int, bytes]:
-        """The size, and a stamp that changes with the content. It is empty where no stamp can be trusted."""
+    def state(self, path: str) -> State:
         try:
-            found = os.stat(self._prefix + path)
+            return local_state(os.stat(self._prefix + path))
         except OSError:
             return 0, b""
-        # A second write within one tick of the file system's clock would leave the times as they are.
-        tick = 20_000_000 if found.st_ctime_ns % 1_000_000_000 else 2_000_000_000
-        if abs(time.time_ns() - found.st_ctime_ns) < tick:
-            return found.st_size, b""
-        return found.st_size, b"%d %d %d %d" % (found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino)
+
+    def has(self, path: str) -> bool:
+        return os.path.exists(self.locate(path))
+
+    def position(self, path: str) -> tuple[int, int]:
+        """Files are read fastest in this order."""
+        return 0, 0
+
+    def holder_of(self, path: str) -> str | None:
+        """The pack that a file lies in."""
+        return None
+
+    def place_of(self, path: str) -> tuple[str, str | None]:
+        """As a report names it. A cell of a table is no file, so it has the table's path, and a member."""
+        return path, None
 
 
 class RemoteStore(Store):
@@ -77,16 +89,7 @@ class RemoteStore(Store):
 
     def __init__(self, url: str) -> None:
         super().__init__(url.rstrip("/"))
-        with _explained(url):
-            system, prefix = _filesystem(self.root)
-            system.invalidate_cache()
-            found = system.find(prefix, detail=True)
-        start = len(prefix.rstrip("/")) + 1
-        self._states = {
-            name[start:]: (int(info["size"]), str(info.get("ETag") or info.get("etag") or "").encode())
-            for name, info in found.items()
-            if info["type"] == "file" and name[start:] and not name.endswith("/")
-        }
+        self._states = objects_under(self.root)
         if not self._states:
             raise LabelcheckError(f"nothing is stored under {url}/")
 
@@ -102,55 +105,35 @@ class RemoteStore(Store):
         """The whole object is downloaded, so a large one is refused."""
         return self.read(path, _MOST_FOR_A_HEAD)[:size]
 
-    def state(self, path: str) -> tuple[int, bytes]:
+    def state(self, path: str) -> State:
         return self._states.get(path, (0, b""))
 
 
 def read_anywhere(location: str, limit: int = textfile.MOST_BYTES) -> bytes:
+    if packed := packed_file(location):
+        pack, member = packed
+        textfile.require_size(member.size, limit, location)
+        with naming(location):
+            return pack.read(member, limit)
     if not is_url(location):
         return textfile.read_bytes(location, limit)
-    with _explained(location):
+    with explained(location):
         data = download(location)
     textfile.require_size(len(data), limit, location)
     return data
 
 
-def download(url: str) -> bytes:
-    """Only an absent object is the data's fault."""
-    for attempt in range(_TRIES):
-        time.sleep(0.25 * (2**attempt - 1))
-        try:
-            system, path = _filesystem(url)
-            return bytes(system.cat_file(path))  # `cat` would take brackets in a name for a glob.
-        except (FileNotFoundError, ImportError):
-            raise
-        except Exception as error:
-            if getattr(error.__cause__, "response", {}).get("Error", {}).get("Code") == "InvalidObjectState":
-                raise Archived("objects that are archived, as in Glacier. Restore them to check them") from None
-            if isinstance(error, PermissionError):
-                raise MachineFault(f"the store refused access ({error}); check the credentials") from None
-            cause = str(error) or type(error).__name__
-    raise MachineFault(f"the download failed {_TRIES} times: {cause}")
-
-
-def _filesystem(url: str) -> tuple[Any, str]:
-    """File systems are made where they are used, since they do not survive a fork."""
-    import fsspec
-
-    protocol, path = split_url(url)
-    return fsspec.filesystem(protocol), path
+def is_file(location: str) -> bool:
+    """A local one, or a member of a pack."""
+    return os.path.isfile(location) or bool(packed_file(location))
 
 
 @contextmanager
-def _explained(url: str) -> Iterator[None]:
+def naming(path: str) -> Iterator[None]:
+    """A pack's errors do not say which file they are about."""
     try:
         yield
-    except ImportError as error:
-        is_s3 = split_url(url)[0] in ("s3", "s3a")
-        raise MachineFault(f"cannot open {url}: {install_hint('s3fs', 's3') if is_s3 else error}") from None
-    except Archived:
-        raise
-    except FileNotFoundError as error:
-        raise BadInput(f"cannot open {url}: {error}") from None
-    except Exception as error:
-        raise MachineFault(f"cannot open {url}: {error}") from None
+    except BadInput as error:
+        raise type(error)(f"{path}: {error}") from None
+    except OSError as error:
+        raise failure(f"read {path}", error) from None

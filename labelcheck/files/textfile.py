@@ -71,13 +71,19 @@ def decode(data: bytes, name: str) -> str:
     return text
 
 
-def edited(data: bytes, text: str, new_text: str) -> bytes:
-    """`new_text`, stored as `text` is in `data`: in the same encoding, and behind the same byte order mark."""
+def storage_of(data: bytes, text: str) -> tuple[bytes, str]:
+    """The byte order mark and the encoding with which `data` holds `text`."""
     for encoding in ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
         body = text.encode(encoding, "replace")
         if data in (body, "\ufeff".encode(encoding, "replace") + body):
-            return data[: len(data) - len(body)] + new_text.encode(encoding, "replace")
-    return new_text.encode()
+            return data[: len(data) - len(body)], encoding
+    return b"", "utf-8"
+
+
+def edited(data: bytes, text: str, new_text: str) -> bytes:
+    """`new_text`, stored as `text` is in `data`."""
+    mark, encoding = storage_of(data, text)
+    return mark + new_text.encode(encoding, "replace")
 
 
 def raw_lines(text: str) -> list[str]:

@@ -81,6 +81,7 @@ _NO_DATA = re.compile(
     | (?:^|/)(?:readme|licen[cs]e|copying|notice|changelog|authors|requirements|makefile|dockerfile|labelcheck-)[^/]*$
     | (?:^|[/_-])(?:model|weight|checkpoint|ckpt|optimizer|history)s?(?![a-z])[^/]*\.(?:bin|pkl|pickle|tar|dat)$
     | (?:^|/)(?:logs?|wandb|mlruns|lightning_logs|checkpoints?|configs?|predictions?)/(?!.*\.(?:zip|tar|parquet)$)
+    | (?:^|/)[^/]*submission[^/]*\.csv$
     | (?:^|[/_.-])log(?![a-z])[^/]*\.(?:txt|json|csv)$
     """,
     re.IGNORECASE | re.VERBOSE,

@@ -28,6 +28,8 @@ def finish(draft: Draft, target: Target, measurer: Measurer) -> FileSource:
     is_folder = (
         dataset.whole and dataset.root == target.store.root and not (target.named or target.scope.annotation_file)
     )
+    if is_folder:
+        dataset.faults += [(path, fault) for path, fault in listing.closed_folders if not target.is_excluded(path)]
     pools = apply_lists(draft, target)
     _exclude(draft, target)
     if not dataset.samples and not dataset.faults:
@@ -46,7 +48,6 @@ def finish(draft: Draft, target: Target, measurer: Measurer) -> FileSource:
     if is_folder:
         dataset.strays = target.included(listing.strays)
         dataset.texts = target.included(path for path in listing.texts if path.count("/") <= 2)[:200]
-        dataset.faults += [(path, fault) for path, fault in listing.closed_folders if not target.is_excluded(path)]
         read_class_files(draft, target)
         account_for_dvc(draft, target)
         account_for_other_files(draft, target)

@@ -29,7 +29,7 @@ class Listing:
     strays: list[str] = field(default_factory=list)
     configs: list[str] = field(default_factory=list)
     closed_folders: list[tuple[str, Fault]] = field(default_factory=list)
-    """Those that could not be listed."""
+    """What is wrong with folders and archives. Most could not be listed."""
     excluded_folders: list[str] = field(default_factory=list)
     """Those that were not entered."""
     skipped: list[str] = field(default_factory=list)
@@ -50,6 +50,9 @@ class Listing:
         else:
             kind = self.texts if extension in TEXTS else self.pickles if extension in PICKLES else self.others
             kind.append(folder + name)
+
+    def joined(self, other: "Listing") -> "Listing":
+        return Listing(**{name: own + getattr(other, name) for name, own in vars(self).items()}).sort()
 
     def sort(self) -> "Listing":
         for paths in (self.pictures, self.texts, self.pickles, self.others, self.strays, self.configs):

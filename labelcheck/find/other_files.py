@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from glob import escape
 
-from labelcheck.files.paths import folder_of, name_of
+from labelcheck.files.paths import folder_of, from_here, is_url, name_of
 from labelcheck.find import file_kinds, words
 from labelcheck.find.draft import Draft
 from labelcheck.find.file_kinds import ANNOTATIONS, DOCUMENTS, LARGE_TEXT, UNKNOWN, DataKind, extension_of
@@ -26,6 +27,7 @@ from labelcheck.settings.config import CONFIG_NAME
 _OUTLINES = DataKind("polygons or metadata beside the checked masks", "")
 _EXCLUDE = "--exclude what training does not read"
 _OTHER_LABELS = "One scan reads one kind of labels"
+_PACKED = "Beside other samples, only those that are given as PATH are read"
 _OUTLINE_EXTENSIONS = frozenset(["json", "geojson", "xml", "yaml", "yml"])
 _POLYGON_LINE = re.compile(rb"^\d+(?: +[-\d.e]+){6,}", re.MULTILINE)
 _NOT_IN_KEY = frozenset([*words.SINGULAR, "polygon", "polygons", "json", "xml"])
@@ -53,18 +55,34 @@ def account_for_other_files(draft: Draft, target: Target) -> None:
     for path in rest:
         if path in draft.other_labels and kinds.get(path) is not _OUTLINES:
             kinds[path] = DataKind(f"{draft.other_labels[path]} file", _OTHER_LABELS)
+    closed = set(target.closed_packs)
+    kinds |= {path: DataKind(kinds[path].noun, _PACKED) for path in closed if path in kinds}
     sets = defaultdict(list)
     for path, kind in kinds.items():
         sets[kind.noun, kind.remedy, extension_of(path)].append(path)
     for (noun, remedy, _), members in sorted(sets.items()):
         if remedy:
             pattern = pattern_of(members)
-            flags = ("--labels", pattern) if remedy == _OTHER_LABELS else ()
+            flags = (
+                ["--labels", pattern]
+                if remedy == _OTHER_LABELS
+                else _as_paths(members, target)
+                if remedy == _PACKED
+                else []
+            )
             message = f"{plural(len(members), noun)} ({pattern}). {remedy}; {_EXCLUDE}"
             ledger.doubt(members, f"not read ({noun})", message, flags, "unread-data")
         else:
             ledger.pass_over(members, noun)
     ledger.enter((path for path in files_of(listing) if path not in taken), "no data")
+
+
+def _as_paths(packs: Sequence[str], target: Target) -> list[str]:
+    """Further PATHs for the command. Many are given by a wildcard."""
+    paths = [from_here(target.store.root, path) for path in packs]
+    if len(paths) <= _CROWD or is_url(paths[0]):
+        return paths
+    return sorted({f"{escape(folder_of(path) or '.')}/*.{split_extension(path)[1]}" for path in paths})
 
 
 def _blame_own_files(draft: Draft, target: Target) -> None:

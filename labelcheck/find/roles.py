@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 
-from labelcheck.errors import BadInput, OverLimit
+from labelcheck.errors import BadInput, Damaged, NotFetched, OverLimit
 from labelcheck.files.stores import Store
 from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats.refusals import Refusal, refuse_pointer
@@ -25,6 +25,10 @@ def text_head(store: Store, path: str) -> bytes | Fault:
         return Fault(refusal.problem.rule, refusal.problem.message)
     except OverLimit:
         return b""
+    except (Damaged, NotFetched) as error:
+        return Fault(
+            "corrupt-file" if isinstance(error, Damaged) else "not-fetched", str(error).removeprefix(f"{path}: ")
+        )
     except BadInput as error:
         location = store.locate(path)
         if os.path.islink(location) and not os.path.exists(location):

@@ -8,7 +8,19 @@ from glob import escape, glob
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files import globs
-from labelcheck.files.paths import PathLike, absolute, common_folder, folder_of, is_inside, is_url, joined, split_url
+from labelcheck.files.packs.pack import is_named_as_table, pack_of
+from labelcheck.files.paths import (
+    PathLike,
+    absolute,
+    common_folder,
+    folder_of,
+    is_inside,
+    is_url,
+    joined,
+    name_of,
+    split_url,
+)
+from labelcheck.find.file_kinds import kind_by_name
 from labelcheck.formats import PICKLES, is_picture, split_extension
 from labelcheck.settings import Settings
 
@@ -24,34 +36,58 @@ class Scope:
     """An info pickle."""
     descriptions: tuple[str, ...] = ()
     """Files of shapes, or a `data.yaml`, that were given as PATH. Their images are looked for below the root."""
+    packs: tuple[str, ...] = ()
+    """The archives and Parquet files that were given as PATH, or that a PATH leads into."""
 
 
 def scope_of(paths: Sequence[PathLike]) -> Scope:
     names = [name for path in paths for name in _expanded(_local_if_so(os.fspath(path)))]
     if not names or not all(names):
         raise LabelcheckError("no path given")
-    if any(is_url(name) for name in names):
-        if len(names) > 1:
-            raise LabelcheckError("a URL must be the only path")
-        protocol, path = split_url(names[0])
-        url = f"{protocol}://{re.sub('//+', '/', path).rstrip('/')}"
-        is_file = split_extension(url)[1] in _DESCRIPTIONS and "/" in path.strip("/")
-        return Scope(folder_of(url), descriptions=(url,)) if is_file else Scope(url)
+    if not any(map(is_url, names)):
+        located = list(dict.fromkeys(map(absolute, names)))
+        return replace(_local_scope(names, located), packs=_packs_among(located))
+    protocol, path = split_url(names[0])
+    url, *others = (f"{protocol}://{re.sub('//+', '/', split_url(name)[1]).rstrip('/')}" for name in names)
+    packs = _packs_among([url, *others])
+    if others and ({*others} - {*packs} or not all(each.startswith(f"{url}/") for each in others)):
+        raise LabelcheckError("a URL must be the only path, apart from archives below it")
+    if url in packs and is_named_as_table(url):
+        return Scope(folder_of(url), (name_of(url),), packs=packs)
+    is_file = split_extension(url)[1] in _DESCRIPTIONS and "/" in path.strip("/")
+    return Scope(folder_of(url), descriptions=(url,), packs=packs) if is_file else Scope(url, packs=packs)
+
+
+def _packs_among(locations: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(pack_of, locations))))
+
+
+def _is_folder(location: str) -> bool:
+    """An archive is one. Inside it, the name tells."""
+    if not (pack := pack_of(location)):
+        return os.path.isdir(location)
+    is_file = is_picture(location) or split_extension(location)[1] in _DESCRIPTIONS
+    return not (is_named_as_table(pack) or is_file)
+
+
+def _local_scope(names: Sequence[str], located: Sequence[str]) -> Scope:
     for name in names:
-        if not os.path.exists(name) and not (os.path.lexists(name) and is_picture(name)):
+        if not (os.path.exists(name) or (os.path.lexists(name) and is_picture(name)) or pack_of(absolute(name))):
             raise LabelcheckError(f"no such file or folder: {name}")
-    located = list(dict.fromkeys(map(absolute, names)))
-    files = [path for path in located if not os.path.isdir(path)]
+    files = [path for path in located if not _is_folder(path)]
     if pickles := [path for path in files if split_extension(path)[1] in PICKLES]:
         if len(located) > 1:
             raise LabelcheckError("scan one info pickle at a time, with no other path")
         return Scope(os.path.dirname(pickles[0]), annotation_file=pickles[0])
     if len(files) == len(located) and all(split_extension(path)[1] in _DESCRIPTIONS for path in files):
         return Scope(common_folder(list(map(os.path.dirname, files))), descriptions=tuple(files))
-    if not any(map(is_picture, files)) and len(files) == len(located):
-        raise LabelcheckError(f"{names[0]} is not a label file or a folder; a list of samples goes after --split-file")
+    are_files = len(files) == len(located) and not any(map(is_named_as_table, files))
+    if are_files and not any(map(is_picture, files)):
+        kind = kind_by_name(names[0])
+        remedy = f". {kind.remedy}" if kind else "; a list of samples goes after --split-file"
+        raise LabelcheckError(f"{names[0]} is not a label file or a folder{remedy}")
     root = common_folder([os.path.dirname(path) if path in files else path for path in located])
-    return Scope(root, _starts(root, located), files_only=len(files) == len(located))
+    return Scope(root, _starts(root, located), files_only=are_files)
 
 
 def _local_if_so(name: str) -> str:
@@ -63,19 +99,19 @@ def _local_if_so(name: str) -> str:
 
 
 def _expanded(name: str) -> list[str]:
-    """The shells of Windows leave wildcards to the program."""
-    return (os.name == "nt" and not os.path.exists(name) and sorted(glob(name))) or [name]
+    """The shells of Windows leave wildcards to the program, and a report quotes them."""
+    return (not os.path.exists(name) and sorted(glob(name))) or [name]
 
 
 def _starts(root: str, located: Sequence[str]) -> tuple[str, ...]:
-    folders = [path.rstrip("/") + "/" for path in located if os.path.isdir(path)]
+    folders = [path.rstrip("/") + "/" for path in located if _is_folder(path)]
     outermost = [path for path in located if not any(path.startswith(folder) and path != "/" for folder in folders)]
     return tuple(path[len(root) :].lstrip("/") for path in dict.fromkeys(outermost))
 
 
 def widened(scope: Scope, settings: Settings) -> tuple[Scope, Settings]:
     """Takes in the images or labels that the settings place outside the root."""
-    if is_url(scope.root) or scope.files_only:
+    if is_url(scope.root) or scope.files_only or pack_of(scope.root):
         return scope, settings
     outside: list[str] = []
     roles_outside = 0

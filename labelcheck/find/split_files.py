@@ -11,7 +11,7 @@ from labelcheck.files.stores import Store
 from labelcheck.find import words
 from labelcheck.find.draft import Ledger
 from labelcheck.find.file_kinds import MOST_LIST_BYTES, is_no_data, kind_by_content
-from labelcheck.find.roles import damage_of
+from labelcheck.find.roles import damage_of, head_of
 from labelcheck.find.splits.parsing import ListFile, names_pictures, parse_list
 from labelcheck.find.splits.resolving import Resolver, SplitFile
 from labelcheck.find.target import Target
@@ -157,6 +157,8 @@ def _read_list(path: str, store: Store, ledger: Ledger, *, is_declared: bool = F
     try:
         file = parse_list(data := store.read(path, _MOST_BYTES), path, folder_of(path))
     except BadInput as error:
+        if isinstance(error, OverLimit) and kind_by_content(path, head_of(store, path)):
+            return None  # Annotations have long lines.
         if (is_declared or _can_only_be_a_list(path)) and not isinstance(error, OverLimit):
             ledger.blame(path, Fault("corrupt-file", str(error).removeprefix(path).lstrip(", ")))
         elif is_declared or _must_be_a_list(path):

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
-from labelcheck.files.paths import is_url
+from labelcheck.files.address import Ref
 from labelcheck.formats import itk_headers
 from labelcheck.formats.arrays import Planes, array_raster
 from labelcheck.formats.libraries import library_for
@@ -95,8 +95,8 @@ def _refusal(error: RuntimeError) -> Exception:
 
 def _open_data(opened: OpenFile, name: str) -> BinaryIO:
     try:
-        return open_file(os.path.join(os.path.dirname(opened.path), name))
-    except FileNotFoundError:
+        return open_file(Ref(os.path.join(os.path.dirname(opened.path), name)))
+    except (FileNotFoundError, NotADirectoryError):
         raise Refusal("unreadable-file", f"its data file, {name}, is not there", lasting=False) from None
 
 
@@ -104,7 +104,7 @@ def _open_data(opened: OpenFile, name: str) -> BinaryIO:
 def _on_disk(opened: OpenFile, data_name: str, data: BinaryIO) -> Iterator[str]:
     """SimpleITK opens only local files, with names in UTF-8. Others get a temporary copy."""
     path = opened.path
-    if not is_url(path) and path == os.fsencode(path).decode(errors="replace"):
+    if os.path.isfile(path) and path == os.fsencode(path).decode(errors="replace"):
         yield path
         return
     with tempfile.TemporaryDirectory(prefix="labelcheck-") as folder:

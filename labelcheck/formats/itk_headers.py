@@ -7,7 +7,6 @@ import os
 import re
 from typing import BinaryIO, NamedTuple
 
-from labelcheck.files.paths import is_url
 from labelcheck.formats.raster import OpenFile
 from labelcheck.formats.refusals import Refusal, corrupt
 from labelcheck.formats.table import companions_of
@@ -86,7 +85,7 @@ def _own_file(name: str, path: str) -> str:
     if is_one_file and name in companions_of(own):
         return name
     is_plain = re.fullmatch(r"\w[\w.+-]*", name) and is_one_file
-    if is_plain and not is_url(path) and not os.path.lexists(os.path.join(folder, name)):
+    if is_plain and os.path.isfile(path) and not os.path.lexists(os.path.join(folder, name)):
         raise Refusal("unreadable-file", f"its data file, {name}, is not there", lasting=False)
     message = "a header whose data is not in one file of the same name beside it, as x.raw is for x.mhd"
     raise Refusal(UNSUPPORTED, message, lasting=False)

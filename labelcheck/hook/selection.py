@@ -125,7 +125,7 @@ def _samples(
                 continue
             sample.missing = () if sample.labels else sample.missing
         paths = (*sample.files, *(ref.path for ref in sample.labels))
-        if everything or former or is_new or not changed.isdisjoint(paths):
+        if everything or former or is_new or not changed.isdisjoint((*paths, *map(now.store.holder_of, paths))):
             chosen.append(sample)
     known = {path for sample in chosen for path in sample.files}
     return chosen + [sample for sample in bereft if known.isdisjoint(sample.files)]

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from labelcheck.files.packs.pack import is_named_as_table
 from labelcheck.files.paths import tails_of
 from labelcheck.files.quarantine import read_list
 from labelcheck.judge.coverage import Coverage
@@ -61,7 +62,7 @@ def known_errors(location: str, dataset: Dataset) -> dict[Key, Known]:
 
 def _key(path: str | None, rule: str, sample: str | None, dataset: Dataset) -> Key:
     """Lines and the ids of annotations are left out, since they shift when a file is edited."""
-    return path or "", rule, sample if path in dataset.annotation_files else None
+    return path or "", rule, sample if path in dataset.annotation_files or is_named_as_table(path or "") else None
 
 
 def _alignment(old: str, new: str, files: list[str]) -> tuple[str, str]:

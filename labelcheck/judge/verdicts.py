@@ -12,6 +12,7 @@ from labelcheck.judge.survey import Survey
 from labelcheck.model.facts import UNSUPPORTED, Facts
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset, Sample, Unchecked
+from labelcheck.model.shapes import Fault
 from labelcheck.settings import Settings
 
 _LEAVE_FILES_UNREAD = ("corrupt-file", "not-fetched", "unreadable-file", "malformed-annotation", "missing-image")
@@ -25,6 +26,13 @@ def label_hits(label: Label, disabled: frozenset[str]) -> Iterator[tuple[str, Hi
             yield rule.name, hit
             if rule.stops:
                 return
+
+
+def _hit_of(fault: Fault) -> Hit:
+    message = f"{fault.member}: {fault.message}" if fault.member else fault.message
+    return Hit(
+        message, member=fault.member or None, line=fault.line or None, severity=fault.severity, related=fault.related
+    )
 
 
 class Judge:
@@ -56,7 +64,9 @@ class Judge:
 
     def add(self, sample: Sample, images: Sequence[Facts], labels: Sequence[Facts]) -> None:
         """Samples come in the dataset's order."""
-        if (loader := self._settings.nnunet) and sample.image_files[:1] == [loader.first_image]:
+        if (loader := self._settings.nnunet) and any(
+            f"/{path}".endswith(f"/{loader.first_image}") for path in sample.image_files[:1]
+        ):
             self._settings = replace(self._settings, nnunet=loader.settled_by(images[0]))
         disabled = self._disabled_for(sample.files) if self._settings.per_path_disable else self._disabled
         case = self._case(sample, images, labels, disabled)
@@ -72,6 +82,9 @@ class Judge:
             for hit in sample_check(case):
                 if rule.name not in disabled:
                     self._record(rule.name, hit, None, sample)
+        for path, fault in sample.faults:
+            if fault.rule not in disabled:
+                self._record(fault.rule, _hit_of(fault), path, sample)
         for _, dataset_rule in self._dataset_rules:
             dataset_rule.add(case)
         self.survey.add(case, images, disabled)
@@ -79,15 +92,7 @@ class Judge:
     def finish(self) -> None:
         for path, fault in self._dataset.faults:
             if fault.rule not in self._disabled_for([path]):
-                message = f"{fault.member}: {fault.message}" if fault.member else fault.message
-                hit = Hit(
-                    message,
-                    member=fault.member or None,
-                    line=fault.line or None,
-                    severity=fault.severity,
-                    related=fault.related,
-                )
-                self._record(fault.rule, hit, path, None)
+                self._record(fault.rule, _hit_of(fault), path, None)
             elif not fault.severity and fault.rule in _LEAVE_FILES_UNREAD:
                 self.skipped[fault.rule, f"{fault.rule} is disabled"] += 1
         for rule, dataset_rule in self._dataset_rules:
@@ -162,8 +167,10 @@ class Judge:
         severity, identity = self._severities[rule], sample.id if sample else None
         if hit.severity and rule not in dict(self._settings.severity):
             severity = hit.severity
-        details = hit.message, hit.values, hit.first, False, hit.member or member, hit.related, hit.line, hit.fit
-        self.findings.append(Finding(rule, severity, hit.path or path, identity, *details, hit.more_members, hit.count))
+        path, cell = self._dataset.store.place_of(own) if (own := hit.path or path) else (None, None)
+        message = f"{cell}: {hit.message}" if cell else hit.message
+        details = message, hit.values, hit.first, False, cell or hit.member or member, hit.related, hit.line, hit.fit
+        self.findings.append(Finding(rule, severity, path, identity, *details, hit.more_members, hit.count))
         self.fired[rule] += 1
         self.signs[hit.sign] += 1
         if sample and severity == "error" and not of_values:

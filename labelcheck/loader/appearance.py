@@ -50,7 +50,7 @@ def appearance_of(
 
 
 def _pixels(path: str, max_pixels: int) -> Array:
-    with open_file(path) as file:
+    with open_file(Ref(path)) as file:
         raster = open_raster(identify(file, Ref(path), "ids", Budget(max_pixels)))
         pixels = raster.whole()
     if len(raster.facts.shape) != 2:

@@ -77,7 +77,7 @@ def with_ramps(file: OpenedFile, max_pixels: int) -> OpenedFile:
     facts = file.facts
     if not (file.is_label and facts and facts.counts and facts.channels == 1 and len(facts.shape) == 2):
         return file
-    with open_file(file.path) as opened:
+    with open_file(Ref(file.path)) as opened:
         raster = open_raster(identify(opened, Ref(file.path), "ids", Budget(max_pixels)))
         return replace(file, ramps=ramp_share(next(raster.strips())))
 

@@ -25,7 +25,7 @@ from labelcheck.model.facts import Facts, OwnReader, View
 
 
 def measure(ref: Ref, view: View, budget: Budget, *, sketch: bool = False) -> Facts:
-    with open_file(ref.path) as file:
+    with open_file(ref) as file:
         opened = identify(file, ref, view, budget)
         if not sketch:
             return _plain_facts(opened, None)
@@ -61,7 +61,7 @@ def _plain_facts(opened: OpenFile, kept: list[Array] | None) -> Facts:
 
 
 def list_arrays(ref: Ref, budget: Budget) -> dict[str, tuple[int, ...] | None]:
-    with open_file(ref.path) as file:
+    with open_file(ref) as file:
         return _arrays_in(identify(file, ref, "glance", budget))
 
 

@@ -17,7 +17,7 @@ class Measure(FileJob, frozen=True):
         from labelcheck.measure.file_facts import measure
 
         if isinstance(self.view, ShapeFormat):
-            with open_file(self.file.path) as file:
+            with open_file(self.file) as file:
                 return self.view.measure(file)
         return measure(self.file, self.view, budget, sketch=self.sketch)
 

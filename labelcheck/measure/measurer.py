@@ -1,10 +1,11 @@
 """Turn a stream of files into a stream of facts, in order, with a bounded amount of work in flight."""
 
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
+from tempfile import SpooledTemporaryFile
 from typing import TypeVar
 
 import msgspec
@@ -28,6 +29,7 @@ Answer = TypeVar("Answer")
 _CHUNK = 256
 _BATCH_FILES, _BATCH_BYTES = 64, 8 << 20
 _OTHER_BATCH = 4
+_WAITING_BYTES = 16 << 20
 _decode_facts = msgspec.msgpack.Decoder(Facts).decode
 
 
@@ -42,6 +44,10 @@ class _Batch:
 
 _Slot = bytes | tuple[_Batch, int, CacheKey | None]
 """An answer, or where it will appear and under what to cache it."""
+
+
+def _ref(request: Request) -> Ref:
+    return Ref(request[0]) if isinstance(request[0], str) else request[0]
 
 
 def _state(store: Store, path: str) -> tuple[int, bytes]:
@@ -62,6 +68,7 @@ class Measurer:
         self.max_pixels = settings.max_pixels
         self._is_deep = settings.deep
         self.cached = self.measured = 0
+        self._laden: set[Future[list[bytes]]] = set()
         self._backend: Backend
         if settings.scheduler:
             from labelcheck.workers.cluster import Cluster
@@ -82,7 +89,26 @@ class Measurer:
                 self._cache.close(tidy=error is None)
 
     def facts(self, store: Store, requests: Iterable[Request]) -> Iterator[Facts]:
-        self._backend.require(store.root)
+        self._backend.require(store.home)
+        return self._in_stored_order(store, list(requests)) if store.is_sequential else self._facts(store, requests)
+
+    def _in_stored_order(self, store: Store, requests: Sequence[Request]) -> Iterator[Facts]:
+        """The store is read from its start to its end. Answers that come before their turn wait in a file."""
+        order = sorted(range(len(requests)), key=lambda place: store.position(_ref(requests[place]).path))
+        waiting: dict[int, tuple[int, int]] = {}
+        turn = 0
+        with SpooledTemporaryFile(_WAITING_BYTES) as spool:
+            for place, facts in zip(order, self._facts(store, map(requests.__getitem__, order)), strict=True):
+                if place > turn:
+                    waiting[place] = spool.seek(0, os.SEEK_END), spool.write(msgspec.msgpack.encode(facts))
+                    continue
+                yield facts
+                while (turn := turn + 1) in waiting:
+                    start, size = waiting.pop(turn)
+                    spool.seek(start)
+                    yield _decode_facts(spool.read(size))
+
+    def _facts(self, store: Store, requests: Iterable[Request]) -> Iterator[Facts]:
         remaining = iter(requests)
         slots: deque[_Slot] = deque()
         window = _CHUNK * max(4, self._backend.workers)
@@ -139,7 +165,7 @@ class Measurer:
         return self._is_deep and view != "glance" and not isinstance(view, ShapeFormat)
 
     def _start(self, store: Store, chunk: Sequence[Request]) -> list[_Slot]:
-        refs = [Ref(each) if isinstance(each, str) else each for each, _ in chunk]
+        refs = list(map(_ref, chunk))
         states = [_state(store, ref.path) for ref in refs]
         entries = [
             (
@@ -152,9 +178,8 @@ class Measurer:
         # Few files are spread over all the workers.
         most = max(1, min(_BATCH_FILES, answers.count(None) // self._backend.workers))
         slots: list[_Slot] = []
-        batches: list[_Batch] = []
         # Photos and labels go apart: the same code, run file after file, stays in the processor's caches.
-        filling: dict[object, _Batch] = {}
+        filling: dict[object, _Batch] = defaultdict(_Batch)
         for ref, (_, view), (size, stamp), entry, answer in zip(refs, chunk, states, entries, answers, strict=True):
             is_own = isinstance(view, OwnReader)  # What code gives is never cached, since it may change.
             if answer:
@@ -163,16 +188,23 @@ class Measurer:
             elif (extension := ref.path.rpartition(".")[2].lower()) in UNREAD and not is_own:
                 slots.append(msgspec.msgpack.encode(Failed(Problem(UNSUPPORTED, f".{extension} files are not read"))))
             else:
-                batch = filling.get(view)
-                if not batch or len(batch.jobs) >= most or batch.size > _BATCH_BYTES:
-                    batch = filling[view] = _Batch()
-                    batches.append(batch)
+                batch = filling[view]
                 slots.append((batch, len(batch.jobs), entry if stamp and not is_own else None))
                 batch.jobs.append(Measure(store.resolve(ref), view, self._sketches(view)))
                 batch.size += size
-        for batch in batches:
-            batch.future = self._backend.submit(batch.jobs)
+                if len(batch.jobs) >= most or batch.size > _BATCH_BYTES:
+                    self._submit(filling.pop(view), store)
+        for batch in filling.values():
+            self._submit(batch, store)
         return slots
+
+    def _submit(self, batch: _Batch, store: Store) -> None:
+        """The jobs of a sequential store carry their bytes, so only a few of those are under way."""
+        batch.future, batch.jobs = self._backend.submit(batch.jobs), []
+        if store.is_sequential:
+            self._laden.add(batch.future)
+            if len(self._laden) > 2 * self._backend.workers:
+                self._laden = wait(self._laden, return_when=FIRST_COMPLETED).not_done
 
     def _keep_finished(self, slots: Iterable[_Slot]) -> None:
         """Batches end in any order, so later ones may have answers for the cache."""

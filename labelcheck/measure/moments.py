@@ -19,7 +19,7 @@ _WITH_ALPHA = {"LA": 1, "RGBA": 3, "RGBX": 3}
 
 class Average(FileJob, frozen=True):
     def run(self, budget: Budget) -> ImageMoments:
-        with open_file(self.file.path) as file:
+        with open_file(self.file) as file:
             opened = identify(file, self.file, "ids", budget)
             raster = open_raster(opened)
             facts = raster.facts

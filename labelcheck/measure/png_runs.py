@@ -7,12 +7,12 @@ runs are those of the full band. Average rows have no such rule: their bands kee
 """
 
 import struct
+import zlib
 
 import numpy as np
 from PIL import Image
 
 from labelcheck.formats import png
-from labelcheck.formats.accelerators import zlib
 from labelcheck.formats.raster import Array
 from labelcheck.measure.counting import Counter, run_starts
 

@@ -40,6 +40,10 @@ class Sample(Struct, gc=False):
 
     companions: tuple[str, ...] = ()
     """Files that are read with its images and labels, such as the `.raw` file of a header."""
+    key: str | None = None
+    """What its loader calls it, where that repeats and so cannot be its id."""
+    faults: tuple[tuple[str, Fault], ...] = ()
+    """What finding has seen to be wrong with it, and in which file."""
 
     @property
     def split(self) -> str | None:
@@ -160,6 +164,8 @@ class Dataset:
     class_lists: list[ClassList] = field(default_factory=list)
     bands: int = 0
     """How many each image has, where the description says so."""
+    has_keys: bool = False
+    """A loader knows the samples by their keys or rows, and not by the names of files."""
     whole: bool = True
     """False for some files out of a dataset, where dataset-wide rules would mislead."""
 

@@ -134,6 +134,8 @@ class Shapes(Struct, frozen=True, array_like=True, gc=False):
     poses: tuple[Pose, ...] = ()
     quirks: tuple[str, ...] = ()
     """What is legal, but stops a parser that was written for files without it. Such as "no <size>"."""
+    run_ends: tuple[tuple[int, int], ...] = ()
+    """Of runs that come without their image's size: each one's line, and the number of its last pixel."""
 
 
 class ShapeCount(Struct, frozen=True):

@@ -10,7 +10,6 @@ from pathlib import Path
 from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 from labelcheck.files.paths import absolute, by_folder, folder_of, folders_above, joined, name_of, slashed, stays_inside
-from labelcheck.files.stores import read_anywhere
 from labelcheck.find.split_files import likely_lists
 from labelcheck.find.target import Target
 from labelcheck.formats.table import is_picture, is_yaml
@@ -52,8 +51,10 @@ def _filtered(target: Target, report: Report, copy: FixedCopy) -> dict[str, byte
     lists = {}
     for name, place in list_names(report).items():
         location = name if os.path.isabs(name) else target.store.locate(name)
-        lists[place] = split_filter.filter(location).content
-        if lists[place] != read_anywhere(location):
+        lists[place] = split_filter.filter(
+            location, data := target.store.read_named(location, textfile.MOST_BYTES)
+        ).content
+        if lists[place] != data:
             copy.split_files.append(place)
     name = report.settings.description
     if name in target.listing.texts and gone:  # nnU-Net lists and counts its training cases.
@@ -61,7 +62,7 @@ def _filtered(target: Target, report: Report, copy: FixedCopy) -> dict[str, byte
         cases -= sum(sample.split == "train" for sample, _ in copy.left_out)
         location = target.store.locate(name)
         content = without_cases(target.store.read(name), location, {sample.id for sample, _ in copy.left_out})
-        content = content or split_filter.filter(location).content
+        content = content or split_filter.filter(location, target.store.read(name)).content
         lists[name] = re.sub(rb'("numTraining"\s*:\s*)\d+', rb"\g<1>%d" % cases, content)
         copy.split_files += [] if name in copy.split_files else [name]
     return lists

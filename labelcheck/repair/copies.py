@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.new_folder import check_empty
+from labelcheck.files.paths import is_url
 from labelcheck.find.target import Target
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Sample
@@ -22,7 +23,7 @@ class FixOptions:
     link: bool = False
 
     def check(self, target: Target) -> None:
-        if not target.store.is_local or target.scope.annotation_file:
+        if is_url(target.store.root) or target.scope.annotation_file:
             raise LabelcheckError("fix copies local folders; for an info pickle, use `labelcheck quarantine filter`")
         originals = target.originals()
         if self.output in originals or originals.lie_under(self.output):

@@ -50,6 +50,7 @@ def settings_for_copy(report: Report, *, has_new_names: bool) -> dict[str, Any]:
         "classes": settings.classes,
         "ignore": ignore,
         "scale": settings.scale,
+        "runs": settings.runs,
         "resizes": settings.resizes,
         "image-reader": "opencv" if settings.image_library == "opencv" else None,
         **layout,

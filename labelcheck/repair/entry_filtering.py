@@ -10,6 +10,7 @@ from labelcheck.files.paths import is_url, name_of
 from labelcheck.files.quarantine import StoredList
 from labelcheck.files.stores import Store
 from labelcheck.formats import split_extension
+from labelcheck.formats.table import stem_of
 from labelcheck.measure.measurer import Measurer
 from labelcheck.shapes.mending import Changes, Mended
 from labelcheck.shapes.protocol import Mend
@@ -35,7 +36,7 @@ def without_samples(stored: StoredList, name: str, location: str, measurer: Meas
     images: dict[str, set[str]] = defaultdict(set)
     for sample in stored.samples:
         for member in (each.member for each in sample.entries if each.path == name):
-            images[member].update(map(os.path.basename, sample.files or [""]))
+            images[member].update(spell(path) for path in sample.files or [""] for spell in (name_of, stem_of))
     format = next(each for each in _OF_MANY if each.extension == split_extension(name)[1])
     (answer,) = measurer.run([Mend(Ref(location), format, Changes(frozenset(images)))])
     if answer.problem:

@@ -56,8 +56,8 @@ class SplitFilter:
     def originals(self, *inputs: str) -> Originals:
         return Originals(self.root, files_of(self.listing), inputs=inputs)
 
-    def filter(self, location: str) -> Filtered:
-        data = read_anywhere(location)
+    def filter(self, location: str, data: bytes | None = None) -> Filtered:
+        data = read_anywhere(location) if data is None else data
         file, rows = self._parse(data, location)
         dropped = [row for row, cells in rows if self._is_dropped(file, row, cells)]
         if rows and not dropped and not any(cell.candidates for _, cells in rows for cell in cells):

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from labelcheck import phrases
-from labelcheck.discovery import discover
+from labelcheck.discovery import discover_in_place
 from labelcheck.errors import LabelcheckError
+from labelcheck.files.address import Ref
 from labelcheck.files.new_folder import NewFolder, filling
+from labelcheck.files.packed_store import PackedStore
 from labelcheck.files.paths import PathLike, absolute, from_here, joined, name_of, relative
 from labelcheck.files.quarantine import DEFAULT_NAME
 from labelcheck.files.stores import Store
@@ -20,6 +22,7 @@ from labelcheck.find.target import Target
 from labelcheck.formats.table import companions_of, is_picture
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.samples import Dataset, Sample
+from labelcheck.packed.loose import as_loose
 from labelcheck.passes import Progress, no_progress
 from labelcheck.pipeline import check, settings_for, target_of
 from labelcheck.repair.copied_lists import lists_for_copy
@@ -56,6 +59,8 @@ def fix(
     target, copy = target_of(paths, flags, config), FixedCopy()
     options.check(target)
     with Measurer(target.settings) as measurer:
+        if isinstance(target.store, PackedStore) or target.closed_packs:
+            target = as_loose(*discover_in_place(target, measurer))
         original, before = _scan(target, measurer, progress)
         copy.guessed_flags = as_flags(original.settings.guesses)
         _require_whole(target, before)
@@ -81,7 +86,7 @@ def fix(
 
 
 def _scan(target: Target, measurer: Measurer, progress: Progress) -> tuple[Witness, Report]:
-    source = discover(target, measurer)
+    source = discover_in_place(target, measurer)[1]
     witness = Witness(source, settings_for(source, target.settings, progress))
     # The copy's config declares what was guessed, so a label that is unlike the rest would fail there.
     return witness, check(witness, witness.settings.with_guesses_as_flags(), progress, measurer)
@@ -94,13 +99,16 @@ def _require_whole(target: Target, report: Report) -> None:
         raise LabelcheckError(f"fix copies one folder, but {described} names files outside it")
     of_files = (each for each in report.findings if not each.sample and each.severity == "error")
     bereft = ("missing-image", report.settings.description)
-    lost = [(x.path, x.message) for x in of_files if x.rule in _OF_LOST_FILES or (x.rule, x.path) == bereft]
-    lost += [(path, fault.message) for path, fault in target.listing.closed_folders if not target.is_excluded(path)]
+    lost = [(x.path or "", x.message) for x in of_files if x.rule in _OF_LOST_FILES or (x.rule, x.path) == bereft]
+    closed = ((path, fault) for path, fault in target.listing.closed_folders if fault.rule != "odd-member")
+    lost += [(path, fault.message) for path, fault in closed if not target.is_excluded(path)]
     others = (path for path, fate in report.dataset.fates.items() if fate != "left out")
-    lost += [(path, "it is no plain file") for path in others if not os.path.exists(target.store.locate(path))]
+    lost += [(path, "it is no plain file") for path in others if not target.store.has(path)]
     if lost:
         path, why = lost[0]
-        raise LabelcheckError(f"nothing was written, because of {path}: {why}. Mend that first, or --exclude it")
+        raise LabelcheckError(
+            f"nothing was written, because of {path.rpartition('../')[2]}: {why}. Mend that first, or --exclude it"
+        )
 
 
 def _bring_the_rest(
@@ -121,15 +129,17 @@ def _bring_the_rest(
     hidden = list(_hidden_files(target, copy))
     settled = {*rewritten, *lists, *gone, *copy.omitted}
     rest = [path for path in (*files_of(listing), *hidden) if path not in settled]
-    for path in rest:
-        if os.path.isfile(location := target.store.locate(path)):
-            is_linked = options.link and is_picture(path)
-            (folder.link if is_linked else folder.copy)(location, path)
-            copy.unconverted += is_picture(path) and path not in kept and not dataset.shape_kind
+    for path in sorted(rest, key=target.store.position):
+        if target.store.holder_of(path):
+            folder.write(path, [target.store.read(path, target.settings.max_pixels)])
+        elif os.path.isfile(location := target.store.resolve(Ref(path)).path):
+            (folder.link if options.link and is_picture(path) else folder.copy)(location, path)
         elif target.is_excluded(path):
             copy.omitted.append(path)
+            continue
         else:
             raise LabelcheckError(f"cannot copy {location}: it is no plain file. Mend that first, or --exclude it")
+        copy.unconverted += is_picture(path) and path not in kept and not dataset.shape_kind
     copy.settings = settings_for_copy(report, has_new_names=bool(copy.renamed))
     folder.write(CONFIG_NAME, config_of(report, copy.settings))
     if copy.left_out:

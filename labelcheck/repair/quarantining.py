@@ -13,7 +13,8 @@ from msgspec import structs
 from labelcheck.discovery import discover
 from labelcheck.errors import BadInput, LabelcheckError
 from labelcheck.files.originals import reached_by
-from labelcheck.files.paths import absolute, folder_of, is_url, name_of
+from labelcheck.files.packs.pack import pack_of
+from labelcheck.files.paths import absolute, folder_of, from_here, is_url, name_of
 from labelcheck.files.quarantine import ListedSample, StoredList, read_list, stamp_of
 from labelcheck.find import words
 from labelcheck.find.tokens import split_of, words_in
@@ -45,6 +46,11 @@ def apply_list(
     if is_url(folder):
         raise LabelcheckError(
             "only local files are moved; use `labelcheck quarantine filter`, or the list in your loader"
+        )
+    if pack := next(filter(None, (pack_of(f"{folder}/{path}") for path in stored.movable)), None):
+        raise LabelcheckError(
+            f"nothing was moved, since samples lie in {from_here(pack)}, which is never changed. Skip "
+            "`load_quarantine(LIST).ids` in your loader, or write a loose copy without them with `labelcheck fix`"
         )
     changed = [] if force else list(_changed_since(stored, folder, list_file))
     spared = set(map(id, changed))

@@ -44,7 +44,7 @@ class Rewrite(FileJob, frozen=True):
     """Further labels in the same file."""
 
     def run(self, budget: Budget) -> Written:
-        with open_file(self.file.path) as file:
+        with open_file(self.file) as file:
             written = _rewrite_one(file, self.file, self, budget)
         for ref in self.more:
             again = _rewrite_one(io.BytesIO(written.content), ref, self, budget)

@@ -41,7 +41,12 @@ def _entries(report: ScanResult, bad: Listed) -> Iterator[JsonDict]:
         at_fault = {error.path for error in errors}
         paths = dict.fromkeys(ref.path for ref in sample.images + sample.labels) if is_stamped and errors else ()
         stamps = {path: stamp(store.locate(path), by_content=path in at_fault) for path in paths}
-        optional = {"shared": listed.shared, "entries": to_builtins(listed.entries), "stamps": stamps}
+        optional = {
+            "key": sample.key,
+            "shared": listed.shared,
+            "entries": to_builtins(listed.entries),
+            "stamps": stamps,
+        }
         yield {
             "id": sample.id,
             "split": sample.split,

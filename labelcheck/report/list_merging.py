@@ -138,6 +138,7 @@ class _Recheck:
         samples = [sample for path in paths for sample in self._owners.get(path, ())]
         for sample in [each for each in samples if each.id == listed.id] or samples:
             own = {ref.path for ref in sample.images + sample.labels}
+            own.update(filter(None, map(self._dataset.store.holder_of, sample.files)))
             is_same = all(path in own or (path and self._is_gone(path)) for path in paths)
             if (reason.rule, paths[-1], sample.id) in self._failing or (
                 is_same and self._coverage.has_checked(reason.rule, sample, earlier)

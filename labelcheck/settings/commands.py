@@ -6,7 +6,8 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from labelcheck.files.paths import from_here, is_url
+from labelcheck.files.packs.pack import ENDING, pack_of
+from labelcheck.files.paths import absolute, folder_of, from_here, is_url, name_of
 from labelcheck.phrases import printable
 from labelcheck.settings.options import OPTIONS, Settings, as_flags
 
@@ -21,12 +22,15 @@ def scan_command(
 def fix_command(settings: Settings, root: str, changes: Mapping[str, Any], more: Sequence[str] = ()) -> str | None:
     """Writes a copy beside the dataset. None where `fix` cannot copy what was scanned."""
     paths = settings.invocation.paths
-    if is_url(root) or len(paths) != 1 or os.path.abspath(paths[0]) != os.path.abspath(root):
+    if is_url(root) or len(paths) != 1:
         return None
-    output, number = f"{root}-fixed", 1
+    if not (pack := pack_of(absolute(paths[0]))) and os.path.abspath(paths[0]) != os.path.abspath(root):
+        return None
+    stem = f"{folder_of(pack)}/{ENDING.sub('', name_of(pack))}" if pack else root
+    output, number = f"{stem}-fixed", 1
     while os.path.lexists(output):
         number += 1
-        output = f"{root}-fixed-{number}"
+        output = f"{stem}-fixed-{number}"
     return _command("fix", settings, root, changes, [*more, "--output", from_here(output)])
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from labelcheck.errors import BadInput
 from labelcheck.files import textfile
-from labelcheck.files.paths import PathLike, is_url
-from labelcheck.files.stores import read_anywhere
+from labelcheck.files.paths import PathLike, is_url, slashed
+from labelcheck.files.stores import is_file, read_anywhere
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -30,7 +30,7 @@ _STRING_OR_COMMENT = re.compile(
 
 def config_in(folder: Path) -> Path | None:
     own, project = (folder / name for name in CONFIG_NAMES)
-    if os.path.lexists(own):  # Even a dangling link. To pass it over would drop every setting.
+    if os.path.lexists(own) or is_file(slashed(own)):  # Even a dangling link. To pass it over would drop every setting.
         return own
     # Another project's broken or private pyproject.toml is none of our business.
     readable = os.path.isfile(project) and os.access(project, os.R_OK)
@@ -87,5 +87,5 @@ def marks_a_mapped_copy(config: PathLike) -> bool:
 
 
 def _first_lines(config: PathLike) -> list[bytes]:
-    is_there = is_url(location := os.fspath(config)) or os.path.isfile(config)
+    is_there = is_url(location := os.fspath(config)) or is_file(location)
     return read_anywhere(location, _MOST_BYTES).splitlines()[:2] if is_there else []

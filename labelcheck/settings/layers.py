@@ -13,6 +13,7 @@ from typing import Any
 
 from labelcheck.errors import LabelcheckError, unknown
 from labelcheck.files.paths import PathLike, absolute, folder_of, is_url, joined, slashed
+from labelcheck.files.stores import is_file
 from labelcheck.model.loader import VOID_MARKERS
 from labelcheck.settings.config import CONFIG_NAME, marks_a_mapped_copy, nearest_config, read_config
 from labelcheck.settings.options import OPTIONS, Invocation, Origin, Settings, key_of
@@ -159,7 +160,11 @@ def _locate(name: str, root: str) -> str:
     inside = f"{root}/{name}"
     if is_url(name):
         return name
-    return absolute(name) if os.path.exists(name) and not os.path.exists(inside) else joined(root, name)
+    return absolute(name) if _exists(name) and not _exists(inside) else joined(root, name)
+
+
+def _exists(location: str) -> bool:
+    return os.path.exists(location) or is_file(location)
 
 
 def _overlay(lower: Layer, upper: Layer) -> Layer:

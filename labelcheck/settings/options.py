@@ -109,6 +109,12 @@ class Settings:
     scale: float | None = _option(
         "loader", v.amount, "S", "What targets are divided by. Default: 255 for integer pictures, else 1."
     )
+    runs: str | None = _option(
+        "loader",
+        v.one_of("direction", ("down", "across")),
+        "WAY",
+        "Whether the run lengths in a CSV go down or across. Default: guessed from the shapes.",
+    )
     resizes: bool = _option(
         "loader", v.switch, None, "An image and its label are resized to one size, so only proportions count.", False
     )
@@ -136,10 +142,10 @@ class Settings:
         (),
     )
     image_key: tuple[str, ...] = _option(
-        "layout", v.several(v.text), "KEY", "The image's array in .npz and HDF5 files. Repeatable.", ()
+        "layout", v.several(v.text), "KEY", "The image's array, Parquet column or suffix in a shard. Repeatable.", ()
     )
     label_key: tuple[str, ...] = _option(
-        "layout", v.several(v.text), "KEY", "The label's array in .npz and HDF5 files. Repeatable.", ()
+        "layout", v.several(v.text), "KEY", "The label's array, Parquet column or suffix in a shard. Repeatable.", ()
     )
     split_file: tuple[str, ...] = _option(
         "layout", v.several(v.pattern), "FILE", "Check just the samples that this file lists. Repeatable.", ()
@@ -356,6 +362,7 @@ OF_FILES = frozenset(
         "reduce_zero_label",
         "threshold",
         "scale",
+        "runs",
         "resizes",
         "scheduler",
         "no_cache",

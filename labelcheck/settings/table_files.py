@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from labelcheck.errors import BadInput
 from labelcheck.files import textfile
-from labelcheck.files.paths import is_url
-from labelcheck.files.stores import read_anywhere
+from labelcheck.files.paths import is_url, slashed
+from labelcheck.files.stores import is_file, read_anywhere
 from labelcheck.phrases import listing
 from labelcheck.settings.table_rows import HEX, TableRow, integer_in, rows_of, split_header, under_headings
 from labelcheck.settings.tables import COLORS, MAPS, Table
@@ -48,7 +48,7 @@ def _load(
         return parse([(f"'{pair}'", pair.split("=")) for pair in re.split(r"[,;]", source) if pair.strip()], source)
     if not _is_file(path):
         raise BadInput(f"'{source}' is no {what}: give a file, {form} or one of {', '.join(known)}")
-    table = parse(rows_of(textfile.read_bytes(path, _MOST_BYTES), str(path)), str(path.absolute()))
+    table = parse(rows_of(read_anywhere(slashed(path), _MOST_BYTES), str(path)), str(path.absolute()))
     if table.remark:
         logging.getLogger("labelcheck").warning("%s: %s", path, table.remark)
     return table
@@ -56,7 +56,7 @@ def _load(
 
 def _is_file(path: Path) -> bool:
     try:
-        return path.exists() and not path.is_dir()
+        return (path.exists() and not path.is_dir()) or is_file(slashed(path))
     except OSError:  # A long inline table is too long for a file name.
         return False
 

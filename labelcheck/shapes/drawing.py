@@ -50,7 +50,7 @@ class DrawShapes(FileJob, frozen=True):
         shapes: list[Shape] = []
         with (
             suppress(Refusal, OSError),
-            open_file(self.file.path) as file,
+            open_file(self.file) as file,
         ):  # A file that does not parse leaves the photo.
             shapes += self.format.shapes_of(file, self.file.spans, size)
         if not (photo or shapes):
@@ -84,7 +84,7 @@ def _photo(job: DrawShapes, budget: Budget) -> Image.Image | None:
     if not job.photo:
         return None
     try:
-        with open_file(job.photo.path) as file, Image.open(file) as photo:
+        with open_file(job.photo) as file, Image.open(file) as photo:
             budget.admit_for_drawing(photo.size[::-1], layers.MOST_PIXELS)
             budget.admit(photo.size[::-1])
             return ((job.turns and ImageOps.exif_transpose(photo)) or photo).convert("RGB")

@@ -51,6 +51,7 @@ def find(target: Target, measurer: Measurer) -> Draft | None:
             if len(masks) > _FEW_MASKS * draft.pairs:
                 rasters.other_labels = readable
                 _excuse_other_exports(rasters, [other for _, other in drafts])
+                _pass_over_restatements(rasters, [other for each, other in drafts if each.restates_masks])
                 return rasters
     draft.other_labels, draft.implied = readable, format.implied(draft, target.settings)
     if not target.named:
@@ -113,6 +114,15 @@ def _excuse_other_exports(rasters: Draft, drafts: Sequence[Draft]) -> None:
     for sample in rasters.dataset.samples:
         if not sample.labels and any(path in annotated and folder_of(path) not in homes for path in sample.image_files):
             sample.missing = ()
+
+
+def _pass_over_restatements(rasters: Draft, drafts: Sequence[Draft]) -> None:
+    masked = {ref.path for sample in rasters.dataset.samples if sample.is_pair for ref in sample.images}
+    for dataset in (draft.dataset for draft in drafts):
+        if all(ref.path in masked for sample in dataset.samples for ref in sample.images):
+            rasters.ledger.pass_over(
+                dataset.annotation_files, f"{dataset.format and dataset.format.name} copies of the masks"
+            )
 
 
 def _is_output(folder: str) -> bool:

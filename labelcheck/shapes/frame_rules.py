@@ -1,5 +1,6 @@
 """Rules about how shapes fit their image, and the other labels of the dataset."""
 
+import math
 from collections.abc import Iterator
 
 from labelcheck import phrases
@@ -38,6 +39,16 @@ def _spill(extent: Extent, size: tuple[int, ...], is_relative: bool) -> Fault | 
     spill = max(-left, -top, right - width, bottom - height)
     message = f"it reaches {spill:,.1f} pixels outside the {phrases.size(size)} image"
     return Fault("", message, extent.member, extent.line) if spill > SLACK + 1e-3 else None
+
+
+@each_sample.also("invalid-rle")
+def runs_past_the_end(case: Case) -> Iterator[Hit]:
+    for ref, shapes in case.shapes:
+        if shapes.run_ends and (size := case.images[0].facts.shape if case.images else shapes.size):
+            has = f"the {phrases.size(size)} image has {math.prod(size):,}"
+            past = ((line, end) for line, end in shapes.run_ends if end > math.prod(size))
+            if faults := [Fault("", f"a run ends at pixel {end:,}, and {has}", f"line {n}", n) for n, end in past]:
+                yield hit_for(case, ref, faults)
 
 
 @each_sample.also("size-mismatch")

@@ -18,7 +18,7 @@ from labelcheck.find.file_kinds import MOST_LIST_BYTES
 from labelcheck.find.roles import damage_of, head_of, kin_key, text_head
 from labelcheck.find.split_assignment import family_of
 from labelcheck.find.tokens import split_of
-from labelcheck.formats.table import stem_of
+from labelcheck.formats.table import is_picture, split_extension, stem_of
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import UNSUPPORTED, Annotations, Entry, Facts
 from labelcheck.model.findings import Told
@@ -38,6 +38,8 @@ class FileOfMany(AnnotationFormat):
     lists_many = True
     usual_name: ClassVar[re.Pattern[str]]
     """A damaged file with such a path is taken for one of this format."""
+    adds_extensions: ClassVar[bool] = False
+    """It may name its images without their extension, which the loader adds."""
 
     def recognise(self, store: Store, files: Sequence[str]) -> list[str]:
         if len(files) > _CROWD and not any(self.fits(head_of(store, path)) for path in spread(files, _MOST_OPENED)):
@@ -46,14 +48,16 @@ class FileOfMany(AnnotationFormat):
         return [path for path in files if self._is_worth_reading(store, path, is_among_few=len(files) <= _MOST_OPENED)]
 
     def _is_worth_reading(self, store: Store, path: str, *, is_among_few: bool) -> bool:
-        if isinstance(head := text_head(store, path), bytes) and head.strip() and not head.startswith(b"\xff\xfe"):
+        if isinstance(head := text_head(store, path), bytes) and self.fits(head):
+            return True
+        if isinstance(head, bytes) and head.strip() and not head.startswith(b"\xff\xfe"):
             is_cut = len(head) == store.state(path)[0] and not head.rstrip().endswith((b"}", b"]", b">"))
-            return self.fits(head) or (is_cut and is_among_few and bool(self.usual_name.search(path)))
+            return is_cut and is_among_few and bool(self.usual_name.search(path))
         return (is_among_few and bool(self.usual_name.search(path))) or store.state(path)[0] > MOST_LIST_BYTES
 
     def find(self, search: Search, candidates: Sequence[str], recognised: Sequence[str]) -> Draft | None:
         store, draft = search.target.store, self.new_draft(search.target.store)
-        dataset, joiner = draft.dataset, _Joiner(search, draft, recognised)
+        dataset, joiner = draft.dataset, _Joiner(search, draft, recognised, self.adds_extensions)
         # `val.json` beside a sound `train.json` is one too, whatever it holds.
         kin = {kin_key(path) for path in recognised}
         names = set(map(name_of, recognised))
@@ -95,8 +99,9 @@ class FileOfMany(AnnotationFormat):
         if not sample.images:
             raise LabelcheckError(f"{label} lists {plural(len(found.entries), 'image')}. Choose one with --image PHOTO")
         photo = draft.dataset.store.locate(sample.images[0].path)
+        spellings = [photo, *[split_extension(photo)[0]] * self.adds_extensions]
         fits = [
-            max(shared_tail(photo, name) for name in (_stored_name(entry), _in_subset(entry)))
+            max(shared_tail(own, name) for name in (_stored_name(entry), _in_subset(entry)) for own in spellings)
             for entry in found.entries
         ]
         if not (best := max(fits, default=0)) or fits.count(best) > 1:
@@ -141,8 +146,9 @@ def _in_subset(entry: Entry) -> str:
 
 
 class _Joiner:
-    def __init__(self, search: Search, draft: Draft, files: Sequence[str]) -> None:
+    def __init__(self, search: Search, draft: Draft, files: Sequence[str], adds_extensions: bool) -> None:
         self._search, self._draft, self._files = search, draft, set(files)
+        self._adds_extensions = adds_extensions
         self._samples: dict[str, Sample] = {}
         self._families: dict[str, object] = {}
         self.lost: dict[str, list[str]] = {}
@@ -167,9 +173,8 @@ class _Joiner:
                 sample.labels += (label,)
                 sample.add_splits(own if self._families[image] == family else None)
                 continue
-            sample = Sample(
-                (Ref(image),) if image else (), (label,), stem_of(name) or entry.name, (own,) if own else ()
-            )
+            stem = stem_of(name) if is_picture(name) or not self._adds_extensions else name_of(name)
+            sample = Sample((Ref(image),) if image else (), (label,), stem or entry.name, (own,) if own else ())
             if image:
                 self._samples[image], self._families[image] = sample, family
             elif name and self._search.target.is_excluded(name):
@@ -180,7 +185,9 @@ class _Joiner:
 
     def _locate(self, path: str, entries: Sequence[Entry], split: str | None) -> list[str | None]:
         images, groups = self._search.images, defaultdict(list)
-        index, subsets, keys = images.by_name, {entry.split for entry in entries} - {""}, []
+        are_stems = self._adds_extensions and not any(is_picture(_stored_name(entry)) for entry in entries[:8])
+        index = images.by_stem if are_stems else images.by_name
+        subsets, keys = {entry.split for entry in entries} - {""}, []
         for entry in entries:
             folder, _, name = _in_subset(entry).rpartition("/")
             name = unquote(name) if "%" in name and name not in index else name

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from labelcheck.errors import LabelcheckError
 from labelcheck.files.address import Ref
 from labelcheck.files.paths import absolute, common_folder, relative
 from labelcheck.files.stores import Store
@@ -14,7 +15,7 @@ from labelcheck.formats.table import is_yaml, split_extension, stem_of
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.samples import Sample
 from labelcheck.settings.options import Settings
-from labelcheck.shapes.table import ANNOTATION_FORMATS, format_of
+from labelcheck.shapes.table import ANNOTATION_FORMATS, FORMAT_NAMES, format_of
 
 _MOST_LEVELS = 4
 """From `data/labels/train` up to the folder that holds `data`."""
@@ -29,7 +30,8 @@ def one_sample(file: str, photo: str | None, settings: Settings, measurer: Measu
     likely = (
         each for each in ANNOTATION_FORMATS if not each.lists_many and each.extension == split_extension(label)[1]
     )
-    format = format_of(store, label) or next(likely)
+    if not (format := format_of(store, label) or next(likely, None)):
+        raise LabelcheckError(f"{file} holds no {FORMAT_NAMES} shapes")
     draft = format.new_draft(store)
     draft.dataset.whole, draft.dataset.samples = False, [Sample(tuple(map(Ref, photos)), id=stem_of(label))]
     format.find_one(draft, label, [relative(path, store.root) for path in beside], measurer)

@@ -38,7 +38,7 @@ class OutlineShapes(FileJob, frozen=True):
 
     def run(self, budget: Budget) -> Outlines:
         labels = []
-        with open_file(self.file.path) as file:
+        with open_file(self.file) as file:
             for spans, size in self.entries:
                 file.seek(0)
                 labels.append(frozenset(map(_outline, self.format.shapes_of(file, spans, size))))

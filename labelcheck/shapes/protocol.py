@@ -59,6 +59,8 @@ class AnnotationFormat(ShapeFormat):
     """The library that turns photos as the labelling tool does."""
     can_resize: ClassVar[bool] = True
     """`rewrite` can correct a declared size."""
+    restates_masks: ClassVar[bool] = False
+    """Where each of its images also has a mask, it is made from those."""
 
     @abstractmethod
     def fits(self, head: bytes) -> bool:
@@ -98,7 +100,7 @@ class Mend(FileJob, frozen=True):
     changes: Changes
 
     def run(self, budget: Budget) -> Mended:
-        with open_file(self.file.path) as file:
+        with open_file(self.file) as file:
             return self.format.rewrite(file.read(), self.changes)
 
 
@@ -115,7 +117,7 @@ class CheckSlip(FileJob, frozen=True):
     size: tuple[int, ...]
 
     def run(self, budget: Budget) -> Slips:
-        with open_file(self.file.path) as file:
+        with open_file(self.file) as file:
             shapes = self.format.shapes_of(file, self.file.spans, self.declared)
             return Slips(is_slip=self.format.can_resize and is_slip(self.declared, self.size, shapes))
 

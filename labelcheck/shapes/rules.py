@@ -76,11 +76,13 @@ def invalid_polygon(case: Case) -> list[Hit]:
 
 @each_sample.rule("invalid-rle", "error")
 def invalid_rle(case: Case) -> list[Hit]:
-    """The runs of a COCO run-length mask do not fill its image exactly.
+    """The runs of a mask do not fit its image. In COCO they must fill it exactly. In a CSV they must be pairs of whole
+    numbers, and end within it.
 
-    pycocotools raises `Invalid RLE mask representation`, or returns a mask of another size or with stray pixels.
+    pycocotools raises `Invalid RLE mask representation`, or returns a mask of another size or with stray pixels. The
+    usual decoders of a CSV cut a run off without a word, so a mask that was drawn on another size comes out as stripes.
 
-    Encode the mask again. Its `size` is the height, and then the width.
+    Encode the mask again. COCO's `size` is the height, and then the width.
     """
     return measured(case, "invalid-rle")
 

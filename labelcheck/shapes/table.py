@@ -8,10 +8,11 @@ from labelcheck.shapes.coco.format import Coco
 from labelcheck.shapes.cvat import Cvat
 from labelcheck.shapes.labelme import Labelme
 from labelcheck.shapes.protocol import AnnotationFormat
+from labelcheck.shapes.runs.format import RunLengths
 from labelcheck.shapes.voc import Voc
 from labelcheck.shapes.yolo.format import Yolo
 
-ANNOTATION_FORMATS: tuple[AnnotationFormat, ...] = (Yolo(), Coco(), Cvat(), Voc(), Labelme())
+ANNOTATION_FORMATS: tuple[AnnotationFormat, ...] = (Yolo(), Coco(), Cvat(), Voc(), Labelme(), RunLengths())
 """In the order in which they are preferred, where a dataset has been exported several times."""
 FORMAT_NAMES = ", ".join(each.name for each in ANNOTATION_FORMATS[:-1]) + f" or {ANNOTATION_FORMATS[-1].name}"
 

@@ -38,7 +38,7 @@ def main() -> None:
     wire.send(answers, b"")
     while message := wire.receive(sys.stdin.buffer):
         batch, timeout, budget = pickle.loads(message)
-        with reading_ahead([job.file.path for job in batch if isinstance(job, FileJob)], timeout * _DOWNLOAD_SHARE):
+        with reading_ahead([job.file for job in batch if isinstance(job, FileJob)], timeout * _DOWNLOAD_SHARE):
             _answer_all(batch, answers, timeout, budget)
 
 

@@ -14,6 +14,7 @@ import pytest
 from make import COMMAND, FOUR, found, pairs, put, raw_png, run, scan
 
 from labelcheck.errors import MachineFault
+from labelcheck.files.address import Ref
 from labelcheck.formats import opening
 from labelcheck.workers import pool
 
@@ -107,9 +108,9 @@ def test_one_forbidden_file_is_a_finding_but_all_are_not(data, sabotage, tmp_pat
 
 def test_a_stalled_download_is_the_machines_fault(monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr("labelcheck.files.stores.download", lambda _: release.wait())
-    with opening.reading_ahead(["memory://a.png"], 0.01), pytest.raises(MachineFault):
-        opening.open_file("memory://a.png")
+    monkeypatch.setattr("labelcheck.files.remote.download", lambda _: release.wait())
+    with opening.reading_ahead([Ref("memory://a.png")], 0.01), pytest.raises(MachineFault):
+        opening.open_file(Ref("memory://a.png"))
     release.set()
 
 

@@ -66,13 +66,21 @@ class CardSubject:
     def unread(self) -> list[Ref]:
         faults = {(f.path, f.member) for f in self.findings if f.rule in _UNREAD_RULES}
         refs = self.sample.images + self.sample.labels
-        return [ref for ref in refs if faults & {(ref.path, None), (ref.path, ref.member)} and is_picture(ref.path)]
+        return [ref for ref in refs if faults & {(ref.path, None), self._place(ref)} and self._has_pixels(ref)]
+
+    def _place(self, ref: Ref) -> tuple[str, str | None]:
+        """As a finding names it."""
+        path, cell = self.report.dataset.store.place_of(ref.path)
+        return path, cell or ref.member
+
+    def _has_pixels(self, ref: Ref) -> bool:
+        return is_picture(ref.path) or self._place(ref)[0] != ref.path
 
     def _telling(self, refs: tuple[Ref, ...]) -> Ref | None:
         """Of those that can be drawn, one that a finding is about."""
         named = {(finding.path, member) for finding in self.findings for member in (finding.member, None)}
-        whole = (ref for ref in refs if is_picture(ref.path) and ref not in self.unread)
-        return min(whole, key=lambda ref: (ref.path, ref.member) not in named, default=None)
+        whole = (ref for ref in refs if self._has_pixels(ref) and ref not in self.unread)
+        return min(whole, key=lambda ref: self._place(ref) not in named, default=None)
 
 
 PicturePlan = Callable[[CardSubject], Iterator[Picture]]

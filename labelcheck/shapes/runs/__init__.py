@@ -1,0 +1,1 @@
+"""Run lengths in a CSV, as Kaggle's competitions give masks."""
