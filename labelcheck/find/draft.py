@@ -41,12 +41,18 @@ class Ledger:
             self.enter(paths, fate or passed)
 
     def doubt(
-        self, paths: Sequence[str], why: str, message: str, flags: Sequence[str] = (), what: str = "unpaired"
+        self,
+        paths: Sequence[str],
+        why: str,
+        message: str,
+        flags: Sequence[str] = (),
+        what: str = "unpaired",
+        instead: Sequence[str] = (),
     ) -> None:
         """For a reason that is a guess. So the files also count as unchecked, and `message` says what to do."""
         self._dataset.passed_over.append(passed := PassedOver(pattern_of(paths), len(paths), why, is_guess=True))
         self.enter(paths, passed)
-        self.not_checked(what, message, len(paths), flags)
+        self._dataset.unchecked.append(Unchecked(what, message, len(paths), tuple(flags), tuple(instead)))
 
     def not_checked(self, what: str, message: str, files: int | None = None, flags: Sequence[str] = ()) -> None:
         self._dataset.unchecked.append(Unchecked(what, message, files, tuple(flags)))

@@ -27,7 +27,7 @@ from labelcheck.settings.config import CONFIG_NAME
 _OUTLINES = DataKind("polygons or metadata beside the checked masks", "")
 _EXCLUDE = "--exclude what training does not read"
 _OTHER_LABELS = "One scan reads one kind of labels"
-_PACKED = "Beside other samples, only those that are given as PATH are read"
+_PACKED = "Beside other samples, such a file is read only if it is given as PATH"
 _OUTLINE_EXTENSIONS = frozenset(["json", "geojson", "xml", "yaml", "yml"])
 _POLYGON_LINE = re.compile(rb"^\d+(?: +[-\d.e]+){6,}", re.MULTILINE)
 _NOT_IN_KEY = frozenset([*words.SINGULAR, "polygon", "polygons", "json", "xml"])
@@ -63,22 +63,17 @@ def account_for_other_files(draft: Draft, target: Target) -> None:
     for (noun, remedy, _), members in sorted(sets.items()):
         if remedy:
             pattern = pattern_of(members)
-            flags = (
-                ["--labels", pattern]
-                if remedy == _OTHER_LABELS
-                else _as_paths(members, target)
-                if remedy == _PACKED
-                else []
-            )
+            flags = ("--labels", pattern) if remedy == _OTHER_LABELS else ()
+            instead = _as_paths(members, target) if remedy == _PACKED else ()
             message = f"{plural(len(members), noun)} ({pattern}). {remedy}; {_EXCLUDE}"
-            ledger.doubt(members, f"not read ({noun})", message, flags, "unread-data")
+            ledger.doubt(members, f"not read ({noun})", message, flags, "unread-data", instead)
         else:
             ledger.pass_over(members, noun)
     ledger.enter((path for path in files_of(listing) if path not in taken), "no data")
 
 
 def _as_paths(packs: Sequence[str], target: Target) -> list[str]:
-    """Further PATHs for the command. Many are given by a wildcard."""
+    """Many are given by a wildcard."""
     paths = [from_here(target.store.root, path) for path in packs]
     if len(paths) <= _CROWD or is_url(paths[0]):
         return paths

@@ -107,7 +107,9 @@ def add_members(files: Listing, store: PackedStore, opened: Opened, starts: Coll
 def wrapper_of(files: Listing, settings: Settings) -> str | None:
     """Most archives hold one folder, which is the dataset. Not if its name has a meaning, or a flag spells it."""
     tops = {path.partition("/")[0] if "/" in path else "" for path in files_of(files)}
-    if len(tops) != 1 or not (top := tops.pop()) or split_of(top) or {*words_in(top)} & (words.ROLE - {"data"}):
+    if len(tops) != 1 or not (top := tops.pop()) or split_of(top):
+        return None
+    if (said := {*words_in(top)} - {"data"}) and said <= words.ROLE:
         return None
     given = (settings.invocation.flags.get(name, ()) for name in ("images", "labels", "pair", "split_file", "exclude"))
     return None if any(text.startswith((f"{top}/", "*/")) for texts in given for text in texts) else top

@@ -17,7 +17,6 @@ from labelcheck.files.paths import (
     is_inside,
     is_url,
     joined,
-    name_of,
     split_url,
 )
 from labelcheck.find.file_kinds import kind_by_name
@@ -48,12 +47,13 @@ def scope_of(paths: Sequence[PathLike]) -> Scope:
         located = list(dict.fromkeys(map(absolute, names)))
         return replace(_local_scope(names, located), packs=_packs_among(located))
     protocol, path = split_url(names[0])
-    url, *others = (f"{protocol}://{re.sub('//+', '/', split_url(name)[1]).rstrip('/')}" for name in names)
-    packs = _packs_among([url, *others])
-    if others and ({*others} - {*packs} or not all(each.startswith(f"{url}/") for each in others)):
-        raise LabelcheckError("a URL must be the only path, apart from archives below it")
-    if url in packs and is_named_as_table(url):
-        return Scope(folder_of(url), (name_of(url),), packs=packs)
+    url, *others = urls = [f"{protocol}://{re.sub('//+', '/', split_url(name)[1]).rstrip('/')}" for name in names]
+    packs = _packs_among(urls) if all(map(is_url, names)) else ()
+    if others and {*urls} != {*packs}:
+        raise LabelcheckError("a URL must be the only path, unless all are archives")
+    if others or (url in packs and is_named_as_table(url)):
+        root = folder_of(os.path.commonprefix(urls))
+        return Scope(root, tuple(each[len(root) + 1 :] for each in packs), packs=packs)
     is_file = split_extension(url)[1] in _DESCRIPTIONS and "/" in path.strip("/")
     return Scope(folder_of(url), descriptions=(url,), packs=packs) if is_file else Scope(url, packs=packs)
 

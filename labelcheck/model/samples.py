@@ -104,6 +104,8 @@ class Unchecked(Struct, frozen=True):
     files: int | None = None
     flags: tuple[str, ...] = ()
     """With these, a scan checks it."""
+    paths: tuple[str, ...] = ()
+    """Or with these in place of PATH."""
 
 
 class AppliedRule(Struct, frozen=True):
@@ -164,6 +166,8 @@ class Dataset:
     class_lists: list[ClassList] = field(default_factory=list)
     bands: int = 0
     """How many each image has, where the description says so."""
+    start: str = ""
+    """Where PATH lies below the root, if it is an archive. The layout's patterns start there."""
     has_keys: bool = False
     """A loader knows the samples by their keys or rows, and not by the names of files."""
     whole: bool = True

@@ -41,6 +41,7 @@ def from_home(source: FileSource) -> FileSource:
     dataset = replace(
         old,
         store=store.from_home(),
+        start=inner,
         samples=list(map(sample, old.samples)),
         fates={path(own): fate for own, fate in old.fates.items()},
         faults=[fault(*each) for each in old.faults],

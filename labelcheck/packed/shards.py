@@ -11,7 +11,7 @@ from labelcheck.files.packed_store import PackedStore
 from labelcheck.files.packs.pack import ENDING, Pack
 from labelcheck.files.paths import name_of
 from labelcheck.find.containers import Keys
-from labelcheck.find.draft import Draft
+from labelcheck.find.draft import Draft, NothingToCheck
 from labelcheck.find.target import Target
 from labelcheck.find.tokens import split_of
 from labelcheck.formats.table import FORMATS, is_picture, split_extension
@@ -59,6 +59,8 @@ def find(target: Target, measurer: Measurer) -> Draft | None:
         return None
     shards = {path: items for path, pack in store.packs_here() if (items := _items(store, path, pack, target))}
     if not any(_is_shard(path, items) for path, items in shards.items()):
+        if shards and all("cls" in dict(item.runs[0]) for items in shards.values() for item in items):
+            raise NothingToCheck(f"no label found in {store.root}: its shards hold a class for each image, and no mask")
         return None
     shards = {path: items for path, items in shards.items() if is_numbered(path) or _is_shard(path, items)}
     items = [item for own in shards.values() for item in own]

@@ -56,10 +56,14 @@ def find(target: Target, measurer: Measurer) -> Draft | None:
         if target.listing.pictures or target.listing.closed_folders:
             return None
         path, pack = next(iter(tables.items()))
+        held = [each.name for each in pack.index.columns if each.has_files and rows.paths_in([path], each.name)]
+        found = (
+            f"it holds them only in {listing(held, 8)}. Name a column of masks with --label-key"
+            if held
+            else "it holds none"
+        )
         raise NothingToCheck(
-            f"no label found in {store.root}. Of a Parquet file, a column of masks is read where the file holds them "
-            f"as pictures, and {path} has {listing([each.name for each in pack.index.columns], 8)}. If one of these is "
-            "that column, name it with --label-key."
+            f"no label found in {store.locate(path)}. Only pictures are read from Parquet, and {found}."
         )
     rows.finish()
     find_gaps(draft, target, list(tables))
@@ -108,7 +112,7 @@ class _Rows:
                 sample.labels = self._refs(sample, table, row, "label", keys.labels, is_needed=has_labels)
                 if sample.images or sample.labels or sample.missing:
                     named = self._cell(table, (keys.images or keys.labels)[0], row)
-                    sample.key = stem_of(named.title.replace("\\", "/")) if named else None
+                    sample.id = stem_of(named.title.replace("\\", "/")) if named else ""
                     self._draft.dataset.samples.append(sample)
                     self._places.append(f"{table}/row {row}")
 
@@ -128,10 +132,9 @@ class _Rows:
 
     def finish(self) -> None:
         samples = self._draft.dataset.samples
-        repeats = Counter(sample.key for sample in samples)
+        repeats = Counter(sample.id for sample in samples)
         for sample, place in zip(samples, self._places, strict=True):
-            is_unique = sample.key and repeats[sample.key] == 1
-            sample.id, sample.key = (sample.key or "", None) if is_unique else (place, sample.key or None)
+            sample.id = sample.id if sample.id and repeats[sample.id] == 1 else place
         if names := self._elsewhere:
             message = f"{plural(len(names), 'picture')} that rows name outside the dataset, such as {names[0]}"
             self._draft.ledger.not_checked("unread-data", message, len(names))

@@ -3,13 +3,16 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 
 from labelcheck.files.paths import from_here, name_of
 from labelcheck.model.findings import OTHER_READER, SEVERITIES, Diagnosis, Finding
-from labelcheck.model.samples import Dataset, Pairing
+from labelcheck.model.samples import Dataset, Pairing, Unchecked
 from labelcheck.phrases import number, plural
 from labelcheck.report.result import ScanResult, split_sizes
+from labelcheck.settings.commands import scan_command
+from labelcheck.settings.options import OPTIONS
 
 FIX_TEXT = "Or write a converted copy:"
 
@@ -111,3 +114,12 @@ def verdict_text(report: ScanResult) -> str:
     if not errors and report.diagnoses:
         text += " Look at the likely cause before you train: nothing will crash, but the labels may be wrong."
     return text
+
+
+def check_command(item: Unchecked, report: ScanResult) -> str | None:
+    """The scan that checks what this one did not."""
+    settings = report.settings
+    if item.paths:
+        flags = {name: value for name, value in settings.invocation.flags.items() if OPTIONS[name].section != "layout"}
+        settings = replace(settings, invocation=replace(settings.invocation, paths=item.paths, flags=flags))
+    return scan_command(settings, report.root, more=item.flags) if item.flags or item.paths else None

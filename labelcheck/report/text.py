@@ -10,7 +10,6 @@ from labelcheck.model.samples import Dataset
 from labelcheck.phrases import plural, printable
 from labelcheck.report import summary
 from labelcheck.report.result import ScanResult
-from labelcheck.settings.commands import scan_command
 
 _CODES = {"error": "1;31", "warning": "1;33", "note": "1;36", "good": "1;32", "strong": "1", "faint": "2"}
 _FILE_LINES = 14
@@ -54,7 +53,7 @@ def report_lines(report: ScanResult, style: Style, outputs: Sequence[str] = ()) 
     yield " ".join([verdict, *map(style, outputs)])
     notes = [
         f"{style('Not checked:', 'warning')} {style(item.message)}."
-        + f"\n  To check them: {style(scan_command(report.settings, report.root, more=item.flags))}" * bool(item.flags)
+        + (f"\n  To check them: {style(command)}" if (command := summary.check_command(item, report)) else "")
         for item in report.unchecked
     ]
     for note in (*style.first(notes[:-1], _LAYOUT_LINES), *notes[-1:]):
@@ -77,7 +76,7 @@ def _could_look_deeper(report: ScanResult) -> bool:
 
 def heading(dataset: Dataset, content: str, style: Style) -> str:
     """Such as `data/: 24 samples (train 18, val 6)`."""
-    root, splits = from_here(dataset.root).rstrip("/"), summary.splits_text(dataset)
+    root, splits = from_here(dataset.root, dataset.start).rstrip("/"), summary.splits_text(dataset)
     return style(f"{root}/:", "strong") + style(f" {content} ({splits})" if splits else f" {content}")
 
 

@@ -12,7 +12,7 @@ from labelcheck.files import globs
 from labelcheck.files.paths import by_folder, folder_of
 from labelcheck.find import folder
 from labelcheck.find.draft import Draft, NothingToCheck
-from labelcheck.find.file_kinds import annotations_among
+from labelcheck.find.file_kinds import annotations_among, is_no_data
 from labelcheck.find.roles import head_of
 from labelcheck.find.split_files import named_lists
 from labelcheck.find.target import Target
@@ -64,7 +64,7 @@ def find(target: Target, measurer: Measurer) -> Draft | None:
 def refuse_other_formats(target: Target) -> None:
     """Where no label was found, says so if annotations lie there in a format that is not read. No flag would help."""
     store, chosen = target.store, target.settings.labels
-    paths = [*target.listing.texts, *target.listing.others]
+    paths = [path for path in (*target.listing.texts, *target.listing.others) if not is_no_data(path)]
     paths = list(filter(globs.matcher(chosen, store.root), paths)) if chosen else paths
     if found := annotations_among(paths, partial(head_of, store)):
         raise NothingToCheck(

@@ -222,7 +222,8 @@ def _split_of(path: str) -> str | None:
 
 
 def _missing(path: str, entry: Entry, name: str) -> Missing:
-    return Missing("image", f"{name}, which {entry.name} names", path, entry.name, entry.shapes.line or None)
+    place = f"line {entry.shapes.line}" if entry.name.endswith(name) and entry.shapes.line else entry.name
+    return Missing("image", f"{name}, which {place} names", path, entry.name, entry.shapes.line or None)
 
 
 def _report_lost(draft: Draft, lost: dict[str, list[str]], search: Search) -> None:

@@ -198,6 +198,7 @@ def sound(tmp_path_factory):
     built = {}
 
     def folder(kind, is_pinned):
+        pytest.importorskip(KINDS[kind].needs)
         if (kind, is_pinned) not in built:
             root = tmp_path_factory.mktemp(kind) / "set"
             for file in KINDS[kind].build():

@@ -4,9 +4,13 @@ import json
 import os
 
 import pytest
-from make import FOUR, contents, dotted, encoded, free_port, pairs, photo, put, run, run_json, stripes
+from make import FOUR, contents, dotted, encoded, found, free_port, pairs, photo, put, run, run_json, stripes
 from odd_labels import painted
+from packed_sets import PACKERS, loose, table
 from shape_sets import yolo
+
+import labelcheck
+from labelcheck.files import remote, stores
 
 
 @pytest.fixture
@@ -36,6 +40,7 @@ def s3(monkeypatch):
         yield system
     finally:
         moto.stop()
+        s3fs.S3FileSystem.clear_instance_cache()
         backend().reset()
 
 
@@ -66,6 +71,25 @@ def test_a_bucket_of_over_a_thousand_keys(s3):
     again = run("scan", "s3://bucket/set/", *FOUR, "--verbose")
     assert "2 of 12" in again.stdout and "1 files measured and 23 from the cache" in again.stderr
     assert run("scan", "s3://bucket/absent").returncode == run("scan", "s3://absent/set").returncode == 2
+
+
+@pytest.mark.parametrize("form", PACKERS)
+def test_an_archive_is_read_by_ranges(s3, form, monkeypatch):
+    members = loose(lambda index: dotted(stripes(index), 9 * (index == 3)), top="set/")
+    members |= {"set/labelcheck.toml": "classes = 4\nignore = [255]\n"}
+    s3.pipe_file(f"bucket/in/v1.{form}", PACKERS[form](members))
+    whole, download = [], remote.download
+    monkeypatch.setattr(stores, "download", lambda url: whole.append(url) or download(url))
+    for url in (f"s3://bucket/in/v1.{form}", "s3://bucket/in"):
+        assert found(labelcheck.scan(url)) == {("class-out-of-range", f"v1.{form}/set/masks/3.png")}
+    assert not whole
+
+
+def test_parquet_in_a_bucket(s3):
+    pytest.importorskip("pyarrow")
+    s3.pipe_file("bucket/in/train.parquet", table(range(7), lambda row: dotted(stripes(row), 9 * (row == 3))))
+    for url in ("s3://bucket/in/train.parquet", "s3://bucket/in"):
+        assert "s3://bucket/in/train.parquet  row 3, label: id 9" in run("scan", url, *FOUR).stdout
 
 
 def test_denied_objects_are_no_findings(s3):

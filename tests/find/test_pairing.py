@@ -604,3 +604,11 @@ def test_overlays_are_no_images():
 def test_two_sets_of_photos_are_no_pairs():
     with pytest.raises(NothingToCheck, match="no label found"):
         find(spell("left/{i}.jpg") + spell("right/{i}.jpg"), [])
+
+
+def test_clips_and_frames_with_the_same_numbers_pair_within_their_clip(data):
+    for clip in range(7):
+        pairs(data / f"v{clip}", count=6)
+    samples = scan(data).dataset.samples
+    assert len(samples) == 42
+    assert all(each.labels[0].path[:-4] == each.images[0].path[:-4].replace("images", "masks") for each in samples)

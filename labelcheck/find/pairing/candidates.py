@@ -64,7 +64,7 @@ def _sharers(tree: Tree, witnesses: Iterable[Name]) -> dict[str, list[Name]]:
 
 def _partners(witness: Name, sharers: dict[str, list[Name]]) -> list[Name]:
     """The files that share the rarest tokens with the witness: of each shape the best, and its equal."""
-    own = set(witness.tokens)
+    own, numbers = set(witness.tokens), _numbers(witness)
     rarity = {token: len(sharers[token]) ** -0.5 for token in own if len(sharers.get(token, ())) > 1}
     rare = sorted(rarity, key=lambda token: (token in words.SINGULAR, -rarity[token], token))
     near = set(sharers[rare[0]]) if rare else set()
@@ -76,7 +76,10 @@ def _partners(witness: Name, sharers: dict[str, list[Name]]) -> list[Name]:
 
     def likeness(name: Name) -> float:
         shared = own.intersection(name.tokens)
-        return round(sum(rarity.get(token, 0.01) for token in shared - words.SINGULAR.keys()) + 1e-4 * len(shared), 9)
+        # Clip 3, frame 2 has the same tokens as clip 2, frame 3.
+        is_in_order = _numbers(name) == numbers
+        rare = sum(rarity.get(token, 0.01) for token in shared - words.SINGULAR.keys())
+        return round(rare + 1e-4 * len(shared) + 1e-6 * is_in_order, 9)
 
     by_shape: dict[int, list[tuple[float, Name]]] = defaultdict(list)
     for score, name in sorted(((likeness(n), n) for n in near.union(sharers[""])), key=_best_first):
@@ -85,6 +88,10 @@ def _partners(witness: Name, sharers: dict[str, list[Name]]) -> list[Name]:
             best.append((score, name))
     ranked = sorted(chain.from_iterable(by_shape.values()), key=_best_first)
     return _undominated([name for _, name in ranked[: 4 * _PARTNERS]], own)[:_PARTNERS]
+
+
+def _numbers(name: Name) -> list[str]:
+    return [token for token in name.tokens if token.isdecimal()]
 
 
 def _best_first(item: tuple[float, Name]) -> tuple[float, str]:

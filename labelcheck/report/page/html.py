@@ -18,7 +18,6 @@ from labelcheck.report.page.cards import Card, Draws, choose_cards, draw_files
 from labelcheck.report.page.classes import class_names, class_table, share_text
 from labelcheck.report.page.data import packed_data
 from labelcheck.report.result import ScanResult
-from labelcheck.settings.commands import scan_command
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"summary": summary, "rules": RULES, "scan_command": scan_command}
+    environment.globals |= {"summary": summary, "rules": RULES}
     environment.filters |= {
         "data_url": _data_url,
         "key": _key,

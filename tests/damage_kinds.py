@@ -6,9 +6,11 @@ A builder yields its files and writes nothing, so their roles are known when the
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 import numpy as np
 from make import FOUR, photo, stripes
+from packed_sets import PACKERS, blob, jpeg, png, runs_of, shard_members, table, tarred
 from shape_sets import coco_document, cvat_text, labelme_text, voc_text
 
 # No stem is part of another, or of a word in a report.
@@ -31,6 +33,8 @@ class File:
 class Kind:
     build: Callable[[], Iterable[File]]
     flags: tuple = ()
+    is_packed: bool = False
+    needs: str = "numpy"
 
     def files(self, is_pinned):
         return [*self.build(), *[CONFIG] * is_pinned]
@@ -134,6 +138,35 @@ def nnunet():
     yield File("description", "dataset.json", json.dumps(description), is_demanded=True)
 
 
+def archives():
+    for form, (split, stems) in zip(("zip", "tar.gz"), SPLITS.items(), strict=True):
+        members = {f"{split}/images/{stem}.jpg": jpeg(int(stem[2:])) for stem in stems}
+        members |= {f"{split}/masks/{stem}.png": png(stripes(int(stem[2:]))) for stem in stems}
+        yield File("pack", f"{split}.{form}", PACKERS[form](members), split, (split,))
+
+
+def _series(ending, pack):
+    for number in range(4):
+        seeds = [seed for seed, _, _ in SAMPLES[2 * number : 2 * number + 2]]
+        yield File("pack", f"data/train-{number:05}-of-00004.{ending}", pack(seeds), None, ("train-0",))
+
+
+def shards():
+    return _series("tar", lambda seeds: tarred(shard_members(seeds)))
+
+
+def tables():
+    return _series("parquet", table if find_spec("pyarrow") else bytes)
+
+
+def run_lengths():
+    for seed, stem, split in SAMPLES:
+        yield File("image", f"images/{split}/{stem}.jpg", photo(seed), split, (stem, f"{split}.csv"))
+    for split, stems in SPLITS.items():
+        rows = "".join(f"{stem}.jpg,{runs_of(blob(int(stem[2:]) % 13))}\n" for stem in stems)
+        yield File("annotations", f"{split}.csv", "ImageId,EncodedPixels\n" + rows, split, (f"images/{split}", *stems))
+
+
 KINDS = {
     "masks": Kind(masks, FOUR),
     "voc_masks": Kind(voc_masks, FOUR),
@@ -147,4 +180,8 @@ KINDS = {
     "voc_boxes": Kind(voc_boxes),
     "labelme": Kind(labelme),
     "nnunet": Kind(nnunet, ("--preset", "nnunet")),
+    "run_lengths": Kind(run_lengths),
+    "archives": Kind(archives, FOUR, is_packed=True),
+    "shards": Kind(shards, FOUR, is_packed=True),
+    "tables": Kind(tables, FOUR, is_packed=True, needs="pyarrow"),
 }
