@@ -100,7 +100,8 @@ def _required(dataset: Dataset, *, has_rules: bool) -> list[str]:
         path for path in dataset.files_that_are("read") if stays_inside(path) and not damage_of(dataset.store, path)
     }
     files = files if len(files) <= _MOST_FOLDERS else {*dataset.annotation_files, *dataset.split_files} & files
-    folders = set() if has_rules else {folder_of(path) for sample in dataset.samples for path in sample.files}
+    own = [(path, dataset.store.holder_of(path)) for sample in dataset.samples for path in sample.files]
+    folders = {pack or folder_of(path) for path, pack in own if pack or not has_rules}
     while len(folders) > _MOST_FOLDERS:
         depth = max(folder.count("/") for folder in folders)
         folders = {folder_of(folder) if folder.count("/") == depth else folder for folder in folders}

@@ -138,7 +138,11 @@ def nnunet():
     yield File("description", "dataset.json", json.dumps(description), is_demanded=True)
 
 
+NOTES = File("notes", "README.md", "The folder stays when its data is gone.")
+
+
 def archives():
+    yield NOTES
     for form, (split, stems) in zip(("zip", "tar.gz"), SPLITS.items(), strict=True):
         members = {f"{split}/images/{stem}.jpg": jpeg(int(stem[2:])) for stem in stems}
         members |= {f"{split}/masks/{stem}.png": png(stripes(int(stem[2:]))) for stem in stems}
@@ -146,6 +150,7 @@ def archives():
 
 
 def _series(ending, pack):
+    yield NOTES
     for number in range(4):
         seeds = [seed for seed, _, _ in SAMPLES[2 * number : 2 * number + 2]]
         yield File("pack", f"data/train-{number:05}-of-00004.{ending}", pack(seeds), None, ("train-0",))

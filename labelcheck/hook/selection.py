@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from labelcheck.discovery import discover
 from labelcheck.files.new_folder import refuse_unfinished
+from labelcheck.files.packs.pack import is_named_as_pack
 from labelcheck.files.paths import folder_of, relative
 from labelcheck.files.stores import Store
 from labelcheck.find.class_files import is_class_list
@@ -53,7 +54,7 @@ def touched_part(change: Change, settings: Settings, measurer: Measurer) -> File
         gone = {*change.deleted, *change.own(change.repository.untracked)} - paths
         before = discovered([*paths, *gone])[0].dataset if gone else now
     describing = {*now.files_that_are("read"), *before.files_that_are("read")} - {*now.annotation_files}
-    everything = is_general or not changed.isdisjoint(describing)
+    everything = is_general or not changed.isdisjoint(describing) or any(map(is_named_as_pack, change.deleted))
     bereft = list(_bereft(before, paths, touched, change.deleted))
     if (
         failure
@@ -95,7 +96,8 @@ def _must_be_told(
 
 
 def _is_document(path: str) -> bool:
-    return any(split_extension(path)[1] == format.extension for format in ANNOTATION_FORMATS) and not is_no_data(path)
+    is_of_shapes = any(split_extension(path)[1] == format.extension for format in ANNOTATION_FORMATS)
+    return (is_of_shapes or is_named_as_pack(path)) and not is_no_data(path)
 
 
 def _samples(

@@ -13,7 +13,6 @@ from labelcheck.find.listing import files_of, listing_of
 from labelcheck.find.source import FileSource
 from labelcheck.find.target import Target
 from labelcheck.formats.table import FORMATS, is_picture, split_extension
-from labelcheck.model.shapes import Fault
 
 _LAYOUT = ("images", "labels", "pair", "split_file", "exclude", "requires")
 _PINS = ("image_key", "label_key", "requires", "encoding")
@@ -33,13 +32,10 @@ def as_loose(target: Target, source: FileSource) -> Target:
     else:
         aliases = _unpacked(target, store)
     listing = listing_of(aliases)
-    listing.closed_folders = [*target.listing.closed_folders, *filter(_is_of_a_shard, source.dataset.faults)]
+    of_packs = (each for each in source.dataset.faults if each[1].rule in ("missing-shard", "config-mismatch"))
+    listing.closed_folders = [*target.listing.closed_folders, *of_packs]
     scope = replace(target.scope, starts=("",), packs=())
     return replace(target, scope=scope, store=replace(store, aliases=aliases), listing=listing, settings=settings)
-
-
-def _is_of_a_shard(fault: tuple[str, Fault]) -> bool:
-    return fault[1].rule == "missing-shard"
 
 
 def _unpacked(target: Target, store: PackedStore) -> dict[str, str]:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from damage_kinds import CONFIG, KINDS, SAMPLES, File
+from damage_kinds import CONFIG, KINDS, NOTES, SAMPLES, File
 from damage_ways import DAMAGES, unrelated_name
 from make import put, run
 
@@ -134,6 +134,18 @@ EXCEPTIONS = {
         Verdict.CLEAN,
         lambda c: c.has("description", "cut", "yolo_masks"),
     ),
+    "a table that is cut after a number is valid, and an image without a row is background": (
+        Verdict.CLEAN,
+        lambda c: c.has("annotations", "cut", "run_lengths"),
+    ),
+    "an archive may have any name, and so may a whole series of shards": (
+        Verdict.CLEAN,
+        lambda c: c.has("pack", "renamed case") and c.is_bare and (c.cell.kind == "archives" or not c.spared),
+    ),
+    "nothing says that a further archive was there": (
+        Verdict.CLEAN,
+        lambda c: c.has("pack", "deleted", "archives") and c.is_bare and c.spared,
+    ),
     "a mask in another letter case is found on some file systems": (
         Verdict.FAILS_STRICT,
         lambda c: c.has("image label", "case", MASKS) and c.is_bare,
@@ -150,7 +162,7 @@ def every_cell():
         Cell(name, is_pinned, role, damage)
         for name, kind in KINDS.items()
         for is_pinned in (False, True)
-        for role in dict.fromkeys(file.role for file in kind.files(is_pinned))
+        for role in dict.fromkeys(file.role for file in kind.files(is_pinned) if file is not NOTES)
         for damage in DAMAGES
     ]
 

@@ -3,6 +3,7 @@
 import random
 import re
 
+import make
 import pytest
 
 from labelcheck.files.stores import Store
@@ -608,7 +609,7 @@ def test_two_sets_of_photos_are_no_pairs():
 
 def test_clips_and_frames_with_the_same_numbers_pair_within_their_clip(data):
     for clip in range(7):
-        pairs(data / f"v{clip}", count=6)
-    samples = scan(data).dataset.samples
+        make.pairs(data / f"v{clip}", count=6)
+    samples = make.scan(data).dataset.samples
     assert len(samples) == 42
     assert all(each.labels[0].path[:-4] == each.images[0].path[:-4].replace("images", "masks") for each in samples)

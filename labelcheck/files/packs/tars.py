@@ -39,6 +39,8 @@ def index_of(file: Stream) -> Index:
                 index.damage.append(f"a header is damaged {where}, and readers stop there")
             elif len(index.damage) < _MOST_TOLD and start:
                 index.damage.append(f"the tar has an end mark {where}, so readers never get the members behind it")
+            if not (start or index.members or index.damage):
+                index.damage.append("the tar holds no file")
             if not start:
                 return index
     except Damaged as error:
