@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from labelcheck.discovery import discover, discover_in_place
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.address import Ref
+from labelcheck.files.packs.pack import is_named_as_table, pack_of
 from labelcheck.files.paths import PathLike, absolute, is_url
 from labelcheck.files.stores import is_file
 from labelcheck.files.writing import check_target, write
@@ -89,6 +90,8 @@ def view_label(
         raise LabelcheckError(f"--image {image} is not a local file")
     if output:
         check_target(output, OWN_PICTURE)
+    if is_named_as_table(pack_of(absolute(file)) or ""):
+        raise LabelcheckError("show takes one label. To see the rows of a Parquet file, run `labelcheck review` on it")
     target, name = target_of([file], flags, config), os.path.basename(file)
     if name not in target.listing.pictures:
         raise LabelcheckError(f"{file} is not a label file")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from labelcheck.boxes3d import find as boxes3d
+from labelcheck.files.address import Ref
 from labelcheck.files.packs.pack import is_named_as_pack
 from labelcheck.files.stores import Store
 from labelcheck.find import folder
@@ -18,7 +19,7 @@ from labelcheck.find.source import FileSource
 from labelcheck.find.target import Target
 from labelcheck.formats.table import stem_of
 from labelcheck.measure.measurer import Measurer
-from labelcheck.model.samples import Dataset
+from labelcheck.model.samples import Dataset, Sample
 from labelcheck.nnunet import find as nnunet
 from labelcheck.nnunet.description import take_class_names
 from labelcheck.packed import shards, tables
@@ -88,7 +89,7 @@ def _draft(target: Target, measurer: Measurer) -> Draft:
         return next(filter(None, (find(target, measurer) for find in SOURCES)), None) or folder.find(target, measurer)
     except NothingToCheck as error:
         if _is_damaged(target):  # The labels may be in what is lost.
-            return Draft(Dataset(target.store, []))
+            return Draft(Dataset(target.store, [Sample((Ref(path),)) for path in target.listing.pictures]))
         unread = "".join(f"\n  Not checked: {note.message}." for note in target.unchecked)
         raise NothingToCheck(f"{error}{unread}", error.labels) from None
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from labelcheck.discovery import discover
 from labelcheck.errors import BadInput, LabelcheckError
-from labelcheck.files.paths import absolute, folder_of, stays_inside
+from labelcheck.files.packs.pack import pack_of
+from labelcheck.files.paths import absolute, folder_of, from_here, stays_inside
 from labelcheck.files.writing import check_target, write
 from labelcheck.find.contract import misspelt
 from labelcheck.find.pairing.pairs import Group
@@ -40,6 +41,10 @@ class NewConfig:
 
 def write_config(folder: str, flags: Mapping[str, Any], progress: Progress = no_progress) -> NewConfig:
     path = os.path.join(folder, CONFIG_NAME)
+    if pack := pack_of(absolute(folder)):
+        raise LabelcheckError(
+            f"an archive is never changed. Give init the folder that holds it: {from_here(folder_of(pack))}"
+        )
     if not os.path.isdir(folder):
         raise LabelcheckError(f"no such folder: {folder}")
     check_target(path)

@@ -63,6 +63,8 @@ class StoredList(Struct, frozen=True):
     split_files: tuple[str, ...] = ()
     info_file: str | None = None
     annotation_files: tuple[str, ...] = ()
+    start: str = ""
+    """The archive below the root, if only that was scanned."""
 
     @property
     def shared(self) -> list[str]:

@@ -118,7 +118,7 @@ class Survey:
     def pairs_by_folder(self) -> list[list[tuple[str, str, Sample]]]:
         """The path of each image with that of a mask, for each two folders."""
         folders = defaultdict(list)
-        for sample in () if self.dataset.shape_kind else self.dataset.samples:
+        for sample in () if self.dataset.shape_kind or self.dataset.has_keys else self.dataset.samples:
             if len(sample.images) == 1:
                 image = sample.images[0].path
                 for slot, label in enumerate(sample.label_files):

@@ -8,7 +8,7 @@ from typing import Any
 from labelcheck.files.address import Ref
 from labelcheck.files.packed_store import PackedStore
 from labelcheck.files.packs.pack import ENDING
-from labelcheck.files.paths import folder_of
+from labelcheck.files.paths import name_of
 from labelcheck.find.listing import files_of, listing_of
 from labelcheck.find.source import FileSource
 from labelcheck.find.target import Target
@@ -39,24 +39,14 @@ def as_loose(target: Target, source: FileSource) -> Target:
 
 
 def _unpacked(target: Target, store: PackedStore) -> dict[str, str]:
-    """Each archive where it lies, as `unzip` would. If names clash, each gets a folder."""
+    """Each archive becomes a folder of its name, which may say the split. `masks.zip/masks` needs only one."""
     paths = files_of(target.listing)
-    holders = [store.holder_of(path) for path in paths]
-    tops = {
-        (holder, path[len(holder) + 1 :].partition("/")[1])
-        for path, holder in zip(paths, holders, strict=True)
-        if holder
-    }
-    for has_folder in (False, True):
-        names = []
-        for path, holder in zip(paths, holders, strict=True):
-            if holder and (has_folder or (holder, "") in tops):
-                names.append(ENDING.sub("", holder) + path[len(holder) :])
-            else:
-                names.append(f"{folder_of(holder)}{path[len(holder) :]}".lstrip("/") if holder else path)
-        if len({*names}) == len(paths):
-            return dict(zip(names, paths, strict=True))
-    return {path: path for path in paths}
+    names = []
+    for path in paths:
+        folder = ENDING.sub("", holder := store.holder_of(path) or "")
+        inside = path[len(holder) + 1 :].removeprefix(f"{name_of(folder)}/")
+        names.append(f"{folder}/{inside}" if holder else path)
+    return dict(zip(names if len({*names}) == len(paths) else paths, paths, strict=True))
 
 
 def _by_role(source: FileSource) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@ from labelcheck.files.paths import name_of
 from labelcheck.find.draft import Draft
 from labelcheck.find.target import Target
 from labelcheck.model.shapes import Fault
-from labelcheck.phrases import listing, plural
+from labelcheck.phrases import listing
 
 _OF_ALL = re.compile(r"(.*?)(\d{1,6})(-of-(\d{1,6}))(?:-[0-9a-f]{8,})?(\.[^/]+)")
 """As in `train-00001-of-00004.parquet`. Older files of `datasets` end in a hash."""
@@ -43,5 +43,8 @@ def _gaps(paths: set[str], target: Target) -> Iterator[tuple[str, Fault]]:
             continue
         names = (f"{start}{number:0{width}}{total}{ending}" for number in numbers if number not in present)
         if absent := [name for name in names if not target.is_excluded(name)]:
-            message = f"its series lacks {plural(len(absent), 'shard')}: {listing(list(map(name_of, absent)), 3)}"
-            yield present[min(present)], Fault("missing-shard", message)
+            more = f", nor {listing(list(map(name_of, absent[1:])), 3)}" * (len(absent) > 1)
+            yield (
+                absent[0],
+                Fault("missing-shard", f"it is not there{more}, though {name_of(present[min(present)])} is"),
+            )

@@ -10,6 +10,7 @@ from labelcheck.files.address import Ref
 from labelcheck.files.packed_store import PackedStore
 from labelcheck.files.packs.pack import ENDING, Pack
 from labelcheck.files.paths import name_of
+from labelcheck.find import folder
 from labelcheck.find.containers import Keys
 from labelcheck.find.draft import Draft, NothingToCheck
 from labelcheck.find.target import Target
@@ -23,6 +24,7 @@ from labelcheck.packed.series import find_gaps, is_numbered
 from labelcheck.phrases import listing, plural
 from labelcheck.settings.options import Settings
 
+_MOST_SUFFIXES = 8
 _NAME = re.compile(r"(?!__[^/]*__(?:$|/))(?P<key>(?:.*/)?[^.]+)\.(?P<suffix>[^/]*)")
 """The key ends at the first dot of the file's name. What begins with `__name__` is metadata."""
 
@@ -58,6 +60,10 @@ def find(target: Target, measurer: Measurer) -> Draft | None:
     if settings.images or settings.labels or settings.split_file or settings.description:
         return None
     shards = {path: items for path, pack in store.packs_here() if (items := _items(store, path, pack, target))}
+    for path, items in shards.items():
+        suffixes = {suffix for item in items for run in item.runs for suffix, _ in run}
+        if is_numbered(path) and len(suffixes) > max(_MOST_SUFFIXES, len(items)):
+            return _with_dotted_keys(target, measurer, items[0])
     if not any(_is_shard(path, items) for path, items in shards.items()):
         if shards and all("cls" in dict(item.runs[0]) for items in shards.values() for item in items):
             raise NothingToCheck(f"no label found in {store.root}: its shards hold a class for each image, and no mask")
@@ -77,6 +83,14 @@ def find(target: Target, measurer: Measurer) -> Draft | None:
     rest = [path for item in items for run in item.runs for suffix, path in run if not _is_picture(suffix, path)]
     draft.ledger.pass_over(rest, "metadata beside the checked masks")
     find_gaps(draft, target, list(shards))
+    return draft
+
+
+def _with_dotted_keys(target: Target, measurer: Measurer, item: _Item) -> Draft:
+    """Names such as `a.rf.7.jpg` still pair as those of a folder."""
+    draft, suffix = folder.find(target, measurer), item.runs[0][0][0]
+    message = f"a key ends at the first dot, so webdataset gives each sample suffixes of its own, such as {suffix}"
+    draft.dataset.faults.append((item.shard, Fault("broken-sample", message, severity="warning")))
     return draft
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec import structs
@@ -14,7 +14,7 @@ from labelcheck.files.packed_store import PackedStore
 from labelcheck.files.packs.index import Member
 from labelcheck.files.packs.pack import ENDING, Pack
 from labelcheck.files.packs.parquet import cell_name
-from labelcheck.files.paths import is_url, tails_of
+from labelcheck.files.paths import folder_of, is_url, tails_of
 from labelcheck.find.containers import Keys
 from labelcheck.find.draft import Draft, NothingToCheck
 from labelcheck.find.target import Target
@@ -23,6 +23,7 @@ from labelcheck.formats.table import stem_of
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts
 from labelcheck.model.samples import Dataset, Missing, Role, Sample
+from labelcheck.model.shapes import TRAINER_REFUSES, Fault
 from labelcheck.packed.fields import note_others, roles_of
 from labelcheck.packed.series import find_gaps
 from labelcheck.phrases import listing, plural
@@ -57,17 +58,29 @@ def find(target: Target, measurer: Measurer) -> Draft | None:
             return None
         path, pack = next(iter(tables.items()))
         held = [each.name for each in pack.index.columns if each.has_files and rows.paths_in([path], each.name)]
-        found = (
-            f"it holds them only in {listing(held, 8)}. Name a column of masks with --label-key"
+        named = next((cell.title for cell in pack.index.members if cell.link is not None), None)
+        why = (
+            f"It holds pictures only in {listing(held, 8)}. Name a column of masks with --label-key"
             if held
-            else "it holds none"
+            else "It holds no pictures"
         )
-        raise NothingToCheck(
-            f"no label found in {store.locate(path)}. Only pictures are read from Parquet, and {found}."
-        )
+        why += f". Its rows name files such as {named}: scan a folder that holds those" * bool(named)
+        raise NothingToCheck(f"no label found in {store.locate(path)}. {why}.")
     rows.finish()
+    draft.dataset.faults += _other_columns(tables, rows.split_of)
     find_gaps(draft, target, list(tables))
     return draft
+
+
+def _other_columns(tables: Mapping[str, Pack], split_of: Callable[[str], str | None]) -> Iterator[tuple[str, Fault]]:
+    firsts: dict[tuple[str, str | None], str] = {}
+    for path, pack in tables.items():
+        first = firsts.setdefault((folder_of(path), split_of(path)), path)
+        if odd := {each.name for each in pack.index.columns} ^ {each.name for each in tables[first].index.columns}:
+            message = (
+                f"it differs from {first} in the columns {listing(sorted(odd), 4)}, so `datasets` cannot join them"
+            )
+            yield path, Fault(TRAINER_REFUSES, message)
 
 
 def _upright(ref: Ref, facts: Facts) -> Facts:
@@ -80,7 +93,7 @@ def _upright(ref: Ref, facts: Facts) -> Facts:
 class _Rows:
     def __init__(self, draft: Draft, target: Target, tables: Mapping[str, Pack]) -> None:
         self._draft, self._target, self._tables = draft, target, tables
-        self._loose, self._split_of = set(target.listing.pictures), _splits_by_card(target)
+        self._loose, self.split_of = set(target.listing.pictures), _splits_by_card(target)
         self._places: list[str] = []
         """Of each sample: its file and its row."""
         self._elsewhere: list[str] = []
@@ -100,7 +113,7 @@ class _Rows:
 
     def add(self, tables: Sequence[str], keys: Keys) -> None:
         for table in tables:
-            index, split = self._tables[table].index, self._split_of(table)
+            index, split = self._tables[table].index, self.split_of(table)
             self._draft.ledger.enter([table], "read")
             modes = {column.mode for column in index.columns if column.name in keys.labels}
             if modes == {"L"} and not self._target.settings.reader:

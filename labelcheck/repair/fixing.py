@@ -106,9 +106,8 @@ def _require_whole(target: Target, report: Report) -> None:
     lost += [(path, "it is no plain file") for path in others if not target.store.has(path)]
     if lost:
         path, why = lost[0]
-        raise LabelcheckError(
-            f"nothing was written, because of {path.rpartition('../')[2]}: {why}. Mend that first, or --exclude it"
-        )
+        advice = "Mend that first" + ", or --exclude it" * (not path.startswith("../"))
+        raise LabelcheckError(f"nothing was written, because of {path.rpartition('../')[2]}: {why}. {advice}")
 
 
 def _bring_the_rest(

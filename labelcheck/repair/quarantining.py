@@ -13,7 +13,7 @@ from msgspec import structs
 from labelcheck.discovery import discover
 from labelcheck.errors import BadInput, LabelcheckError
 from labelcheck.files.originals import reached_by
-from labelcheck.files.packs.pack import pack_of
+from labelcheck.files.packs.pack import is_named_as_pack, pack_of
 from labelcheck.files.paths import absolute, folder_of, from_here, is_url, name_of
 from labelcheck.files.quarantine import ListedSample, StoredList, read_list, stamp_of
 from labelcheck.find import words
@@ -23,6 +23,8 @@ from labelcheck.measure.measurer import Measurer
 from labelcheck.nnunet.case_count import description_advice
 from labelcheck.pipeline import target_of
 from labelcheck.repair import filtering, moving
+
+_INSTEAD = "Skip `load_quarantine(LIST).ids` in your loader, or write a loose copy without them with `labelcheck fix`"
 
 
 class Applied(NamedTuple):
@@ -47,10 +49,14 @@ def apply_list(
         raise LabelcheckError(
             "only local files are moved; use `labelcheck quarantine filter`, or the list in your loader"
         )
-    if pack := next(filter(None, (pack_of(f"{folder}/{path}") for path in stored.movable)), None):
-        raise LabelcheckError(
-            f"nothing was moved, since samples lie in {from_here(pack)}, which is never changed. Skip "
-            "`load_quarantine(LIST).ids` in your loader, or write a loose copy without them with `labelcheck fix`"
+    packs = [next(filter(None, (pack_of(f"{folder}/{path}") for path in each.files)), None) for each in stored.samples]
+    if pack := next(filter(None, packs), None):
+        stays = f"Samples that lie in {from_here(pack)} are not moved, since it is never changed. {_INSTEAD}"
+        if all(packs):
+            raise LabelcheckError(stays)
+        logging.getLogger("labelcheck").warning("%s", stays)
+        stored = structs.replace(
+            stored, samples=tuple(x for x, own in zip(stored.samples, packs, strict=True) if not own)
         )
     changed = [] if force else list(_changed_since(stored, folder, list_file))
     spared = set(map(id, changed))
@@ -139,6 +145,8 @@ def _sparing(stored: StoredList, files: set[str]) -> StoredList:
 
 
 def filter_file(list_file: str, split_file: str, output: str, root: str | None = None) -> filtering.Filtered:
+    if is_named_as_pack(split_file):
+        raise LabelcheckError(f"{split_file} is no split file. {_INSTEAD}")
     if is_picture(output):
         raise LabelcheckError(f"--output {output} is the name of a picture; choose another")
     (stored, folder), location = _list_and_root(list_file, root), absolute(split_file)

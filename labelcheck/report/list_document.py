@@ -26,6 +26,7 @@ def list_document(report: ScanResult, samples: Listed | None = None) -> JsonDict
         "root": report.root,
         "settings": report.settings.describe() | ({"probe": True} if report.is_of_loader else {}),
         "scanned": len(report.dataset.samples),
+        **({"start": report.dataset.start} if report.dataset.start else {}),
         "split_files": report.dataset.split_files,
         "info_file": next(iter(pickles), None),
         **({"annotation_files": shared} if shared and not pickles else {}),

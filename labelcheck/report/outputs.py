@@ -91,9 +91,12 @@ def _older_list(report: ScanResult, path: str, *, is_default: bool) -> OlderList
     if is_stream(path) or not os.path.isfile(path) or root_of(path) is None:
         return None
     try:
-        return OlderList.at(path, report.root, follows_any=is_default)
+        older = OlderList.at(path, report.root, follows_any=is_default)
     except BadInput as error:
         raise LabelcheckError(f"{error}. Its entries would be lost, so mend it or delete it") from None
+    # Two archives in one folder are two datasets, whose samples may have the same ids.
+    starts = {start.partition("/")[0] for start in (older and older.stored.start, report.dataset.start) if start}
+    return older if len(starts) < 2 else None
 
 
 def _why_left_alone(report: ScanResult, older: OlderList | None) -> str | None:
@@ -102,9 +105,9 @@ def _why_left_alone(report: ScanResult, older: OlderList | None) -> str | None:
     if not os.path.exists(DEFAULT_NAME) or (is_plain and not os.path.getsize(DEFAULT_NAME)):
         return None
     if not older:
-        return (
-            f"it is the list of {root}" if is_plain and (root := root_of(DEFAULT_NAME)) else "it is no quarantine list"
-        )
+        if not (is_plain and (root := root_of(DEFAULT_NAME))):
+            return "it is no quarantine list"
+        return f"it is the list of {'another archive' if root == report.root else root}"
     if report.settings.baseline and os.path.samefile(report.settings.baseline, DEFAULT_NAME):
         return "it is the baseline, which would then hide the new errors"
     return None

@@ -22,7 +22,8 @@ def missing_label(case: Case) -> Iterator[Hit]:
     """
     for missing in case.sample.missing:
         if missing.role == "label":
-            yield Hit(f"no label {missing.why}", case.sample.files[0])
+            own = case.sample.files
+            yield Hit(f"no label {missing.why}", own[0] if own else missing.path, member=missing.member)
 
 
 @each_sample.rule("missing-image", "error", needs=["pair"])

@@ -17,7 +17,7 @@ DATA = {
     "annotations/instances.json": COCO,
     "train.json": COCO,
     "cvat.xml": "<?xml?>\n<annotations>\n",
-    "masks.csv": "ImageId,EncodedPixels\n0.jpg,1 3\n",
+    "boxes.csv": "image,x_min,y_min\n1.jpg,3,4\n",
     "boxes/3.txt": "0 0.5 0.5 0.1 0.1\n",
     "seg/3.seg": "format ascii",
     "val.json": json.dumps({"photos": {"first": "images/0.jpg"}}),
@@ -28,8 +28,8 @@ requirements.txt classes.txt notes.txt train.yaml logs/1.txt images/3.tfw runs/e
 
 def test_an_archive_beside_bare_images_gets_a_line_of_its_own(data):
     put(data / "images/0.jpg", photo(0))
-    put(data / "masks.zip", b"PK")
-    assert run("scan", data).stderr.splitlines()[1].startswith("  masks.zip was not read")
+    put(data / "masks.rar", b"PK")
+    assert run("scan", data).stderr.splitlines()[1].startswith("  masks.rar was not read")
 
 
 @pytest.mark.parametrize("name", DATA)
@@ -65,9 +65,9 @@ def test_a_list_too_large_to_try_is_named(data):
 
 
 def test_a_folder_without_labels_names_the_archive_that_may_hold_them(data):
-    put(data / "masks.zip", b"PK")
+    put(data / "masks.rar", b"PK")
     put(data / "model.tar", b"x")
-    with pytest.raises(ValueError, match=r"masks\.zip") as raised:
+    with pytest.raises(ValueError, match=r"masks\.rar") as raised:
         scan(data)
     assert "model.tar" not in str(raised.value)
 

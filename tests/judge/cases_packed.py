@@ -22,7 +22,7 @@ def with_last_moved_to(root, place):
 
 CASES = {
     "odd-member": Case(with_name, "../notes.md", "..notes.md", "v1.zip", "warning"),
-    "missing-shard": Case(without, "train-000001.tar", "train-000002.tar", "train-000000.tar"),
+    "missing-shard": Case(without, "train-000001.tar", "train-000002.tar", "train-000001.tar"),
     "broken-sample": Case(with_last_moved_to, 0, 9, "train-000000.tar/003.mask.png"),
     "repeated-key": Case(
         lambda root, first: scan(shards(root, keys=(range(4), range(first, 8)))), 3, 4, "train-000000.tar", "warning"

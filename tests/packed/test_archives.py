@@ -265,3 +265,29 @@ def test_no_damage_to_an_archive_ends_in_a_crash_or_loses_a_sample_in_silence(da
         )
         report = scan(put(data / f"v1.{form}", content), no_cache=True)
         assert not report.ok or report.unchecked or report.to_dict()["summary"]["pairs"] == 6
+
+
+def test_a_copy_keeps_the_splits_that_the_archives_are_named_after(data, tmp_path):
+    for number, split in enumerate(("train", "val")):
+        put(
+            data / f"{split}.zip", zipped({k: v for k, v in loose(count=12).items() if int(Path(k).stem) % 2 == number})
+        )
+    run("fix", data, *FOUR, "--output", tmp_path / "out")
+    assert labelcheck.scan(tmp_path / "out").split_sizes() == {"train": 6, "val": 6}
+
+
+def test_two_archives_in_one_folder_share_no_list(data):
+    run("scan", put(data / "v1.zip", zipped(loose(spoilt))), *FOUR, "--quarantine", "list.json")
+    run("scan", put(data / "v2.zip", zipped(loose())), *FOUR, "--quarantine", "list.json")
+    assert labelcheck.load_quarantine("list.json").ids == set()
+
+
+def test_a_zip_in_parts_is_not_corrupt(data):
+    done = run("scan", put(data / "v1.zip", with_header_field(zipped(loose()), "masks/5.png", 34, b"\1\0")))
+    assert done.returncode == 2 and "several parts" in done.stderr
+
+
+def test_the_images_before_a_cut_are_checked(data):
+    content = tarred(loose() | {"images/1.jpg": b"x"})
+    archive = put(data / "v1.tar", content[: start_of(content, "images/4.jpg")])
+    assert found(scan(archive)) == {("corrupt-file", "v1.tar"), ("corrupt-file", "v1.tar/images/1.jpg")}

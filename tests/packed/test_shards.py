@@ -77,7 +77,7 @@ def test_a_key_in_two_shards_is_skipped_by_its_key(data):
 
 def test_a_gap_is_no_error_among_shards_that_are_named_or_excluded(data):
     (shards(data) / "train-000001.tar").unlink()
-    assert found(scan(data)) == {("missing-shard", "train-000000.tar")}
+    assert found(scan(data)) == {("missing-shard", "train-000001.tar")}
     assert scan(data, exclude="*1.tar").ok and labelcheck.scan(*data.iterdir(), classes=4, ignore=255).ok
     assert "train-000001.tar" in run("fix", data, *FOUR, "--output", "out").stderr
 
@@ -105,3 +105,9 @@ def test_fix_writes_loose_pairs(data, tmp_path):
     copy = contents(tmp_path / "out")
     assert done.returncode == 1 and copy["images/train/004.jpg"] == jpeg(4) and "masks/train/005.png" not in copy
     assert labelcheck.scan(tmp_path / "out").to_dict()["summary"]["pairs"] == 11
+
+
+def test_dots_in_the_keys_are_told(data):
+    members = [(f"a{name[:3]}.rf.{name}".replace(".mask", ""), each) for name, each in shard_members(range(12))]
+    report = scan(put(data / "train-000000.tar", tarred(members)))
+    assert found(report, "warning") == {("broken-sample", "train-000000.tar")} and len(report.dataset.samples) == 12

@@ -136,3 +136,17 @@ def test_fix_writes_loose_pairs_with_the_extensions_of_their_content(data, tmp_p
     copy = contents(tmp_path / "out")
     assert copy["images/train/5.jpg"] == jpeg(5) and "masks/train/4.png" not in copy
     assert labelcheck.scan(tmp_path / "out", strict=True).ok
+
+
+def test_rows_cannot_be_sorted_wrongly_and_columns_must_agree(data):
+    put(data / "train-0.parquet", table(range(12)))
+    assert not found(scan(data), "warning")
+    put(data / "train-1.parquet", table(range(12, 15), weight=[1, 2, 3]))
+    assert found(scan(data), "warning") == {("trainer-refuses", "train-1.parquet")}
+
+
+def test_a_row_whose_two_files_are_gone(data):
+    cells = [{"bytes": None, "path": f"/gone/{row}.png"} for row in range(2)]
+    put(data / "train-0.parquet", table(range(4)))
+    pyarrow.parquet.write_table(pyarrow.table({"image": cells, "label": cells}), data / "train-1.parquet")
+    assert found(scan(data)) == {("missing-image", "train-1.parquet"), ("missing-label", "train-1.parquet")}

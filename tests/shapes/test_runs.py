@@ -98,3 +98,8 @@ def test_filter_and_fix_drop_the_rows_and_keep_every_other_byte(data, tmp_path, 
     run("fix", data, "--output", tmp_path / "out")
     expected = text.replace("s2,1 99999\r\n", "").encode(encoding)
     assert Path("kept.csv").read_bytes() == (tmp_path / "out/train.csv").read_bytes() == expected
+
+
+def test_an_image_without_a_row_is_checked(data):
+    put(run_lengths(data) / "train_images/clean.jpg", b"cut")
+    assert found(labelcheck.scan(data)) == {("corrupt-file", "train_images/clean.jpg")}

@@ -31,6 +31,8 @@ def index_of(file: BinaryIO, location: str) -> Index:
         if machine_cause(error):
             raise
         return Index(damage=["the zip is cut short, or the list of members at its end is damaged"], kind="zip")
+    if any(info.volume for info in infos):
+        raise Unsupported("it is a zip in several parts. Join them with `zip -s 0`, or unpack it")
     size = file.seek(0, os.SEEK_END)
     # No member may reach into the next. So no byte is inflated twice, however many names point to it.
     starts = sorted({*(min(max(0, info.header_offset), size) for info in infos), size})

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from msgspec import Struct
 
 from labelcheck.errors import BadInput
-from labelcheck.files.paths import name_of
+from labelcheck.files.paths import folder_of, name_of
 from labelcheck.files.stores import Store
 from labelcheck.find.draft import Draft
 from labelcheck.find.roles import damage_of
@@ -20,7 +20,7 @@ from labelcheck.model.shapes import Fault, Shape
 from labelcheck.sampling import spread
 from labelcheck.shapes.many import FileOfMany
 from labelcheck.shapes.mending import Changes, Mended
-from labelcheck.shapes.protocol import Search
+from labelcheck.shapes.protocol import Search, add_images_alone
 from labelcheck.shapes.runs.table import Table, image_and_class
 from labelcheck.shapes.values import read_whole
 from labelcheck.workers.jobs import FileJob
@@ -57,6 +57,11 @@ class RunLengths(FileOfMany):
         if not (draft := super().find(search, damaged, recognised)):
             return None
         settings, dataset = search.target.settings, draft.dataset
+        named = {ref.path for sample in dataset.samples for ref in sample.images}
+        homes = set(map(folder_of, named))
+        add_images_alone(
+            draft, (path for path in search.images.paths if folder_of(path) in homes and path not in named)
+        )
         seen = _direction_seen(draft, search)
         dataset.format = RunLengths(direction := settings.runs or seen or "down")
         dataset.shape_kind = f"run lengths that go {direction}" + " (assumed; see --runs)" * (

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from labelcheck.files import textfile
@@ -18,7 +18,7 @@ _LIKELY = re.compile(r"annotation|segmentation|mask|encoding|pixels|runs")
 _RUNS = re.compile(r"\[?\d+,? +\d+,? +\d+,? +\d+")
 _CLASS = re.compile(r"(class|category|label|defect)s?_?(id|name|type)?|cell_?type|organ")
 _IMAGE = re.compile(r"image|img|file|fname")
-_MOST_HEARD = 2000
+_MOST_TITLES, _MOST_HEARD = 5, 2000
 
 
 class Row(NamedTuple):
@@ -46,7 +46,8 @@ class Table:
         mark, self.encoding = textfile.storage_of(data, text)
         self._lines = textfile.raw_lines(text)
         self._starts = [*accumulate((len(x.encode(self.encoding, "replace")) for x in self._lines), initial=len(mark))]
-        self._first, header = next(textfile.content_lines(text[: 1 << 16]), (1, ""))
+        top = list(islice(textfile.content_lines(text[: 1 << 16]), _MOST_TITLES)) or [(1, "")]
+        self._first, header = next((line for line in top if _SURE.search(line[1].lower())), top[0])
         self.delimiter = max(",;\t", key=header.count)
         self._header = textfile.cells(header, self.delimiter)
 
