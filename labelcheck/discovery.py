@@ -25,6 +25,7 @@ from labelcheck.nnunet.description import take_class_names
 from labelcheck.packed import shards, tables
 from labelcheck.packed.addresses import from_home
 from labelcheck.phrases import listing
+from labelcheck.review.matching import decisions_for, matched
 from labelcheck.sampling import spread
 from labelcheck.shapes import find as shapes
 from labelcheck.shapes.yolo import semantic
@@ -60,6 +61,8 @@ def discover_in_place(target: Target, measurer: Measurer) -> tuple[Target, FileS
         draft = _draft(target := Target(scope, Store(scope.root), files, settings), measurer)
     source = finish(draft, target, measurer)
     take_class_names(source.dataset)
+    if not read.is_former:
+        source.dataset.decisions = matched(decisions_for(read), source.dataset, measurer)
     return read, source
 
 

@@ -22,6 +22,8 @@ load_in_order(
         "labelcheck.rules.readers",
         "labelcheck.nnunet.rules",
         "labelcheck.packed.rules",
+        "labelcheck.changes.rules",
+        "labelcheck.review.rules",
         "labelcheck.loader.rules",
         "labelcheck.causes.findings",
         "labelcheck.deep.causes",

@@ -127,6 +127,8 @@ def check(
         suggestion=best and suggestions.suggestion_of(best, trials),
         other_reading=suggestions.other_reading(trials) if is_inferred else None,
         mended=mended,
+        silenced=judge.silenced,
+        tallies=judge.survey.tallies,
         coverage=coverage,
     )
 

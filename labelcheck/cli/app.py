@@ -12,7 +12,7 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 from typer.main import get_group
 
 import labelcheck
-from labelcheck.cli import checking, dataset, fix, hook, quarantine, show, terminal
+from labelcheck.cli import checking, dataset, fix, hook, quarantine, review, show, terminal
 from labelcheck.cli.flags import Function
 
 
@@ -57,6 +57,8 @@ _COMMANDS: dict[str, Function] = {
     "show": show.show,
     "stats": dataset.stats,
     "explain": checking.explain,
+    "diff": checking.diff,
+    "review": review.review,
     "fix": fix.fix,
     "hook": hook.hook,
 }

@@ -115,3 +115,33 @@ def explain(words: Annotated[list[str] | None, typer.Argument(metavar="[RULE|MES
         return
     text = sys.stdin.buffer.read().decode(errors="replace") if words == ["-"] else " ".join(words)
     terminal.tell(*answer(text).split("\n"))
+
+
+@with_settings("loader", "layout", "rules", "execution")
+def diff(
+    flags: dict[str, Any],
+    paths: Annotated[list[str], typer.Argument(metavar="[OLD] NEW")],
+    since: Annotated[
+        str | None, typer.Option(metavar="REV", help="Take the older version from this git commit.")
+    ] = None,
+    config: Config = None,
+    format: FormatOption = "text",
+    verbose: Verbose = False,
+    quarantine: Annotated[str | None, typer.Option(metavar="FILE", help="Write the list of bad samples here.")] = None,
+    html: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write a page with old, new and the difference.")
+    ] = None,
+) -> None:
+    """Show what has changed in a dataset, and check its newer version.
+
+    Each version is read with its own config, under the flags given. Labels are compared as the loss sees them.
+
+    Examples: labelcheck diff v1 v2, or labelcheck diff data --since HEAD~1
+    """
+    from labelcheck.changes import diffing
+    from labelcheck.report.outputs import Outputs
+
+    outputs = Outputs(quarantine, not quarantine, html, None)
+    report, written = diffing.diff(paths, since, flags, outputs, config, terminal.progress)
+    print_report(report, format, verbose, written)
+    sys.exit(0 if report.ok else 1)

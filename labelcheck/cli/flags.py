@@ -21,7 +21,7 @@ FORMAT = typer.Option(show_default=False, help="What to print. Default: text.")
 
 Paths = Annotated[list[str], typer.Argument(metavar="PATH...")]
 Config = Annotated[str | None, typer.Option(metavar="FILE", help="Use this file, and not the nearest labelcheck.toml.")]
-FormatOption = Annotated[Literal["text", "json", "github"], FORMAT]
+FormatOption = Annotated[Literal["text", "json", "csv", "github"], FORMAT]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show everything, and cut no list short.")]
 
 

@@ -45,7 +45,7 @@ def hook(
 
 
 def _print(report: "Report", limits: Sequence[Unchecked], format: str, verbose: bool) -> None:
-    if format == "json":
+    if format in ("json", "csv"):
         if report.dataset.samples or report.findings or report.unchecked or limits:
             print_report(replace(report, unchecked=[*report.unchecked, *limits]), format, verbose)
         return

@@ -38,11 +38,13 @@ def emit(pieces: Iterable[bytes]) -> None:
 
 
 def print_report(report: "Report", format: str, verbose: bool, written: Sequence[str] = ()) -> None:
-    from labelcheck.report import github, json_text, text
+    from labelcheck.report import csv_text, github, json_text, text
 
     style = text.Style(has_color(), verbose)
     if format == "json":
         emit(json_text.report_json(report))
+    elif format == "csv":
+        emit(csv_text.csv_lines(report))
     elif format == "github":
         say(github.github_lines(report, style, written))
     else:

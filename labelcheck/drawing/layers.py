@@ -19,7 +19,8 @@ Size = tuple[int, int]
 ALARM = (255, 0, 255)
 # Far from each other, and from the alarm's magenta. Ids past the end get darker shades.
 _COLORS = bytes.fromhex(
-    "e5b800 d9622b 2fa84f 1f5fd0 f2e9a0 a0522d 00c2c2 8fdc3c 13684a 7cc0ff c81e1e ffb08a 3a3ab8 8a8a20 a8f0d0 5f7f95"
+    "ffd21e e8590c 1f5fd0 00c8c8 8c4a1e f0a0a0 7b3fb8 2fb84a c8102e 8ab8ff "
+    "f7f0a8 0b5e55 c86496 8a8a20 1c2a78 96f0c8 ff9e4a 6e1432 7f8c9b b8f03c"
 )
 MOST_PIXELS = 1 << 27
 _MOST_RINGS = 80

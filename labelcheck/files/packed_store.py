@@ -97,6 +97,9 @@ class PackedStore(Store):
     def position(self, path: str) -> tuple[int, int]:
         return (self._numbers[found[0]], found[2].start) if (found := self._find(path)) else (0, 0)
 
+    def identity(self, path: str) -> str:
+        return self.loose.identity(self._loose_path(path))
+
     def has(self, path: str) -> bool:
         return bool(self._find(path)) or self.loose.has(self._loose_path(path))
 

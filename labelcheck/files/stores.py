@@ -2,8 +2,9 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from labelcheck.errors import BadInput, LabelcheckError, failure
 from labelcheck.files import textfile
@@ -14,6 +15,9 @@ from labelcheck.files.ranges import local_state
 from labelcheck.files.remote import State, download, explained, objects_under
 
 _MOST_FOR_A_HEAD = 1 << 24
+
+Versions = Callable[[str], Callable[[], bytes] | None]
+_other_version: ContextVar[Versions] = ContextVar("other_version", default=lambda _: None)
 
 
 class Store:
@@ -69,6 +73,10 @@ class Store:
     def has(self, path: str) -> bool:
         return os.path.exists(self.locate(path))
 
+    def identity(self, path: str) -> str:
+        """Its name in the cache."""
+        return self._prefix + path
+
     def position(self, path: str) -> tuple[int, int]:
         """Files are read fastest in this order."""
         return 0, 0
@@ -110,6 +118,8 @@ class RemoteStore(Store):
 
 
 def read_anywhere(location: str, limit: int = textfile.MOST_BYTES) -> bytes:
+    if other := _other_version.get()(location):
+        return other()
     if packed := packed_file(location):
         pack, member = packed
         textfile.require_size(member.size, limit, location)
@@ -125,7 +135,7 @@ def read_anywhere(location: str, limit: int = textfile.MOST_BYTES) -> bytes:
 
 def is_file(location: str) -> bool:
     """A local one, or a member of a pack."""
-    return os.path.isfile(location) or bool(packed_file(location))
+    return os.path.isfile(location) or bool(packed_file(location) or _other_version.get()(location))
 
 
 @contextmanager
@@ -137,3 +147,13 @@ def naming(path: str) -> Iterator[None]:
         raise type(error)(f"{path}: {error}") from None
     except OSError as error:
         raise failure(f"read {path}", error) from None
+
+
+@contextmanager
+def reading_from(versions: Versions) -> Iterator[None]:
+    """In the block, a config and the tables that it names are read in another version, where `versions` has one."""
+    token = _other_version.set(versions)
+    try:
+        yield
+    finally:
+        _other_version.reset(token)

@@ -44,6 +44,9 @@ class Target:
     is_commit: bool = False
     """The listing is that of a commit, which may lack the files that are kept out of git."""
 
+    is_former: bool = False
+    """It is the older of two versions, so nothing is judged or decided in it."""
+
     @cached_property
     def is_excluded(self) -> Callable[[str], bool]:
         return self.settings.exclusion(self.store.root)

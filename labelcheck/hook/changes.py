@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from labelcheck import phrases
+from labelcheck.changes.git import Repository, without_pictures
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.paths import folder_of
 from labelcheck.find.listing import walk
-from labelcheck.hook.git import Repository, without_pictures
 from labelcheck.settings.config import CONFIG_NAME, CONFIG_NAMES, config_in, nearest_config
 
 _NO_SETTINGS = (

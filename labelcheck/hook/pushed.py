@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
+from labelcheck.changes.git import Repository
 from labelcheck.formats import TEXTS, is_picture, split_extension
-from labelcheck.hook.git import Repository
 
 _PREFIX, _LOCK = "labelcheck-push-", "in-use.lock"
 # A name without an extension may be a link to a folder.
@@ -36,9 +36,11 @@ class Snapshot(Repository):
 
     def __init__(self, commit: str) -> None:
         super().__init__()
-        self._commit = self._ask("rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}").strip()
-        compare = "diff", "-z", "--name-only", "--no-renames", "--no-relative", "--no-ext-diff"
-        self.differing = set(self._paths(*compare, self._commit, "--"))
+        self._commit = self.commit_of(commit)
+        self.differing = super().differing_from(self._commit)
+
+    def differing_from(self, commit: str) -> set[str]:
+        return set(self._paths("diff-tree", "-zr", "--name-only", "--no-renames", commit, self._commit))
 
     @cached_property
     def tracked(self) -> list[str]:

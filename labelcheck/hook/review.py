@@ -5,6 +5,7 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from labelcheck.changes.comparing import Side
 from labelcheck.features import RULES
 from labelcheck.files.address import Ref
 from labelcheck.files.stores import Store
@@ -12,6 +13,7 @@ from labelcheck.find.source import FileSource
 from labelcheck.formats import is_picture
 from labelcheck.hook import unchecked
 from labelcheck.hook.changes import Change, changes_of, require_task
+from labelcheck.hook.history import compare_with_base
 from labelcheck.hook.pushed import under_review
 from labelcheck.hook.selection import touched_part
 from labelcheck.measure.measurer import Measurer
@@ -51,11 +53,13 @@ def review(
                 require_task(settings.task)
             pointers = {path for path in changed if change.holds(path)}
             changed -= pointers
-            yield _review(change, settings, list(unchecked.behind_pointers(repository, pointers)), progress)
+            yield _review(change, settings, flags, list(unchecked.behind_pointers(repository, pointers)), progress)
         yield from unchecked.behind_pointers(repository, changed)
 
 
-def _review(change: Change, settings: Settings, notes: list[Unchecked], progress: Progress) -> Review:
+def _review(
+    change: Change, settings: Settings, flags: Mapping[str, Any], notes: list[Unchecked], progress: Progress
+) -> Review:
     with Measurer(settings) as measurer:
         nothing = FileSource(Dataset(Store(change.root), [], whole=False), measurer)
         source = touched_part(change, settings, measurer) or nothing
@@ -75,4 +79,6 @@ def _review(change: Change, settings: Settings, notes: list[Unchecked], progress
         spoilt = (Ref(path.removeprefix(change.folder)) for path in change.repository.spoilt_as_text(pictures))
         known = dict.fromkeys(spoilt, _STORED_AS_TEXT) | dict.fromkeys(unseen, _ABSENT)
         source = replace(source, known={**source.known, **known})
-        return Review(check(source, settings_for(source, settings), progress), limits)
+        settings = settings_for(source, settings)
+        changes = compare_with_base(change, Side(dataset, settings), flags, measurer) if dataset.samples else None
+        return Review(replace(check(source, settings, progress), changes=changes), limits)

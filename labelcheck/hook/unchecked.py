@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from labelcheck import phrases
+from labelcheck.changes.git import Repository
 from labelcheck.files.paths import from_here
 from labelcheck.formats import TEXTS, is_picture, split_extension
 from labelcheck.hook.changes import Change
-from labelcheck.hook.git import Repository
 from labelcheck.model.samples import Dataset, PassedOver, Unchecked
 from labelcheck.settings.config import nearest_config
 

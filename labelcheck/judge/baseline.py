@@ -13,6 +13,7 @@ from labelcheck.files.packs.pack import is_named_as_table
 from labelcheck.files.paths import tails_of
 from labelcheck.files.quarantine import read_list
 from labelcheck.judge.coverage import Coverage
+from labelcheck.model.decisions import DROPPED
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset
 from labelcheck.phrases import plural
@@ -51,7 +52,7 @@ def known_errors(location: str, dataset: Dataset) -> dict[Key, Known]:
     known: dict[Key, Known] = {}
     for sample in stored.samples:
         for reason in sample.reasons:
-            if reason.path and reason.path.startswith(cut):
+            if reason.path and reason.path.startswith(cut) and reason.rule != DROPPED:
                 key = _key(prefix + reason.path.removeprefix(cut), reason.rule, str(sample.id), dataset)
                 entry = known.setdefault(key, Known(reason.listed_with or stored.settings))
                 entry.faults += math.inf if reason.count is None else reason.count

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from labelcheck.files.paths import folder_of
@@ -18,6 +19,7 @@ from labelcheck.model.samples import Dataset, Sample
 from labelcheck.model.sketches import Comparisons
 from labelcheck.settings import Settings
 
+_pack = msgspec.msgpack.Encoder().encode
 _MOST_BUCKETS = 70_000
 _EXAMPLES_OF_A_PATTERN, _VALUES_IN_EXAMPLES = 64, 20_000
 
@@ -45,6 +47,8 @@ class Survey:
         self.dataset, self.settings = dataset, settings
         self.images: list[tuple[Facts, ...]] = []
         """Each sample's slim image facts. Equal ones are one object."""
+        self.tallies: list[bytes] = []
+        """Each sample's size, and the pixels or the shapes of each class, as MessagePack."""
         self.comparisons = Comparisons()
         """What `--deep` found. It is there when the dataset rules finish."""
         self.misfits: dict[LabelKey, Misfit] = {}
@@ -87,8 +91,14 @@ class Survey:
             self._keep_example(number, case.labels)
         for tracker in self._trackers.values():
             tracker.add(case)
+        amounts: dict[Bucket, int] = {}
         for label in case.labels:
-            self._count(label)
+            self._count(label, amounts)
+        for _, shapes in case.shapes:
+            for name in shapes.categories or [use.label for use in shapes.uses for _ in range(use.count)]:
+                amounts[name] = amounts.get(name, 0) + 1
+        size = next((each.facts.shape for each in (*case.images, *case.labels)), ())
+        self.tallies.append(_pack((size, amounts)))
 
     def _keep_example(self, number: int, labels: Sequence[Label]) -> None:
         """Once the room is used up, as much again is left for samples that bring a new value."""
@@ -101,7 +111,7 @@ class Survey:
             self._exemplified.update(values)
             self._room -= len(values)
 
-    def _count(self, label: Label) -> None:
+    def _count(self, label: Label, amounts: dict[Bucket, int]) -> None:
         facts, reading = label.facts, label.reading
         self.labels += 1
         files, pixels = self.files[label.split], self.pixels[label.split]
@@ -109,7 +119,8 @@ class Survey:
             return
         tally = facts.counts.pixels
         for bucket, start, end in reading.buckets:
-            pixels[bucket] += tally[start] if end == start + 1 else sum(tally[start:end])
+            pixels[bucket] += (amount := tally[start] if end == start + 1 else sum(tally[start:end]))
+            amounts[bucket] = amounts.get(bucket, 0) + amount
         files.update({bucket for bucket, _, _ in reading.buckets})
         if facts.counts.truncated:
             pixels["other" if self.settings.has_ids else SOFT] += max(0, math.prod(facts.shape) - sum(tally))

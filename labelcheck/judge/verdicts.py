@@ -39,6 +39,8 @@ class Judge:
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
         self.survey = Survey(dataset, settings)
         self.findings: list[Finding] = []
+        self.silenced: list[Finding] = []
+        """The warnings with which a person has kept their samples."""
         self.skipped: Counter[tuple[str, str]] = Counter()
         """The files that were not checked, by the kind of reason and the reason."""
         self.unchecked: list[Unchecked] = []
@@ -92,7 +94,7 @@ class Judge:
     def finish(self) -> None:
         for path, fault in self._dataset.faults:
             if fault.rule not in self._disabled_for([path]):
-                self._record(fault.rule, _hit_of(fault), path, None)
+                self._record(fault.rule, _hit_of(fault), path or None, None)
             elif not fault.severity and fault.rule in _LEAVE_FILES_UNREAD:
                 self.skipped[fault.rule, f"{fault.rule} is disabled"] += 1
         for rule, dataset_rule in self._dataset_rules:
@@ -170,7 +172,12 @@ class Judge:
         path, cell = self._dataset.store.place_of(own) if (own := hit.path or path) else (None, None)
         message = f"{cell}: {hit.message}" if cell else hit.message
         details = message, hit.values, hit.first, False, cell or hit.member or member, hit.related, hit.line, hit.fit
-        self.findings.append(Finding(rule, severity, path, identity, *details, hit.more_members, hit.count))
+        finding = Finding(rule, severity, path, identity, *details, hit.more_members, hit.count)
+        decision, _ = self._dataset.decisions.get(identity or "", (None, False))
+        if decision and decision.decision == "keep" and severity == "warning" and rule in decision.rules:
+            self.silenced.append(finding)
+            return
+        self.findings.append(finding)
         self.fired[rule] += 1
         self.signs[hit.sign] += 1
         if sample and severity == "error" and not of_values:

@@ -5,6 +5,7 @@ import io
 import os
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
 from typing import BinaryIO
 
@@ -25,6 +26,8 @@ from labelcheck.model.facts import Facts, OwnReader, View
 
 
 def measure(ref: Ref, view: View, budget: Budget, *, sketch: bool = False) -> Facts:
+    if view == "digest":
+        return Facts(digest=_digest_with_companions(ref))
     with open_file(ref) as file:
         opened = identify(file, ref, view, budget)
         if not sketch:
@@ -103,6 +106,15 @@ def _digest(file: BinaryIO) -> int:
     while piece := file.read(1 << 22):
         digest.update(piece)
     return digest.intdigest()
+
+
+def _digest_with_companions(ref: Ref) -> int:
+    with open_file(ref) as file:
+        digest = _digest(file)
+    for path in companions_of(ref.path):
+        with suppress(OSError), open_file(Ref(path)) as file:
+            digest ^= _digest(file)
+    return digest
 
 
 _SMALL_BYTES = 2048

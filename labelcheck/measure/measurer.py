@@ -162,14 +162,14 @@ class Measurer:
                 yield decoded
 
     def _sketches(self, view: View | ShapeFormat) -> bool:
-        return self._is_deep and view != "glance" and not isinstance(view, ShapeFormat)
+        return self._is_deep and view not in ("glance", "digest") and not isinstance(view, ShapeFormat)
 
     def _start(self, store: Store, chunk: Sequence[Request]) -> list[_Slot]:
         refs = list(map(_ref, chunk))
         states = [_state(store, ref.path) for ref in refs]
         entries = [
             (
-                os.fsencode(f"{store.locate(ref.path)}\0{ref.member}\0{view}\0{self._sketches(view):d}"),
+                os.fsencode(f"{store.identity(ref.path)}\0{ref.member}\0{view}\0{self._sketches(view):d}"),
                 b"%b %d" % (stamp, self.max_pixels),
             )
             for ref, (_, view), (_, stamp) in zip(refs, chunk, states, strict=True)
@@ -185,7 +185,7 @@ class Measurer:
             if answer:
                 self.cached += 1
                 slots.append(answer)
-            elif (extension := ref.path.rpartition(".")[2].lower()) in UNREAD and not is_own:
+            elif (extension := ref.path.rpartition(".")[2].lower()) in UNREAD and not (is_own or view == "digest"):
                 slots.append(msgspec.msgpack.encode(Failed(Problem(UNSUPPORTED, f".{extension} files are not read"))))
             else:
                 batch = filling[view]

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelcheck.formats.raster import Array, Raster
+from labelcheck.measure.counting import run_starts
 from labelcheck.measure.raster_facts import values_of
 from labelcheck.model.facts import Counts, Number
 from labelcheck.model.loader import Fate, Loader
@@ -20,10 +21,24 @@ class Seen(NamedTuple):
     divisor: float
 
 
+def _runs_of(strip: Array) -> tuple[Array, Array | int, tuple[int, ...]]:
+    """A label has few runs, so they are far quicker to sort than its pixels. Noise stays as it is."""
+    starts = run_starts(flat := strip.ravel())
+    if 8 * len(starts) > len(flat):
+        return flat.copy(), 1, strip.shape
+    return flat[starts], np.diff(starts, append=len(flat)), strip.shape
+
+
 def see_pixels(raster: Raster, loader: Loader) -> Seen:
-    stored = np.unique(np.concatenate([np.unique(strip) for strip in values_of(raster)]))
+    strips = [_runs_of(strip) for strip in values_of(raster)]
+    stored = np.unique(np.concatenate([np.unique(values) for values, _, _ in strips]))
     small = np.min_scalar_type(len(stored))
-    places = np.concatenate([np.searchsorted(stored, strip).astype(small) for strip in values_of(raster)])
+    places = np.concatenate(
+        [
+            np.searchsorted(stored, values).astype(small).repeat(lengths).reshape(shape)
+            for values, lengths, shape in strips
+        ]
+    )
     palette = raster.facts.palette
     facts = replace(
         raster.facts,

@@ -32,8 +32,9 @@ class OwnReader(Struct, frozen=True):
         return self.name
 
 
-View = Literal["image", "ids", "target", "glance"] | Reader | OwnReader
-"""How a file is read: as a photo, by the default reader for ids or for [0,1] targets, briefly, or by a given reader."""
+View = Literal["image", "ids", "target", "glance", "digest"] | Reader | OwnReader
+"""How a file is read: as a photo, by the default reader for ids or for [0,1] targets, briefly, only for the hash of its
+bytes, or by a given reader."""
 
 Alpha = Literal["", "shape", "cut-out", "merged", "bright", "absent"]
 """What is odd about a label's transparency. `measure/alpha.py` explains each."""

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from labelcheck.files.address import Ref
 from labelcheck.files.stores import Store
+from labelcheck.model.decisions import Decision
 from labelcheck.model.findings import Told
 from labelcheck.model.shape_format import ShapeFormat
 from labelcheck.model.shapes import Fault
@@ -166,6 +167,8 @@ class Dataset:
     class_lists: list[ClassList] = field(default_factory=list)
     bands: int = 0
     """How many each image has, where the description says so."""
+    decisions: dict[str, tuple[Decision, bool]] = field(default_factory=dict)
+    """By the id of its sample: what a person has decided, and whether the sample has changed since."""
     start: str = ""
     """Where PATH lies below the root, if it is an archive. The layout's patterns start there."""
     has_keys: bool = False

@@ -26,10 +26,11 @@ from labelcheck.packed.loose import as_loose
 from labelcheck.passes import Progress, no_progress
 from labelcheck.pipeline import check, settings_for, target_of
 from labelcheck.repair.copied_lists import lists_for_copy
-from labelcheck.repair.copies import LEFT_OUT_NAME, FixedCopy, FixOptions, LabelRepair
+from labelcheck.repair.copies import LEFT_OUT_NAME, FixedCopy, FixOptions, LabelRepair, require_whole
 from labelcheck.repair.copy_config import config_of, settings_for_copy
 from labelcheck.repair.masks import MaskRepair
 from labelcheck.repair.meanings import Witness, differences
+from labelcheck.repair.odd_labels import patched, patches_for
 from labelcheck.repair.shapes import ShapeRepair
 from labelcheck.report.json_text import list_json
 from labelcheck.report.public import Report
@@ -37,7 +38,6 @@ from labelcheck.settings.config import CONFIG_NAME
 from labelcheck.settings.layers import resolve
 from labelcheck.settings.options import as_flags
 
-_OF_LOST_FILES = ("corrupt-file", "not-fetched", "unreadable-file", "config-mismatch")
 _TOOLS = re.compile(r"(^|/)\.(git|hg|svn|dvc|venv|tox|idea|vscode|\w*cache|ipynb_checkpoints|[^/]*labelcheck[^/]*)$")
 
 
@@ -62,13 +62,17 @@ def fix(
         if isinstance(target.store, PackedStore) or target.closed_packs:
             target = as_loose(*discover_in_place(target, measurer))
         original, before = _scan(target, measurer, progress)
+        if original.are_mixed and (patches := patches_for(original.source, original.settings, measurer)):
+            original, before = _scan(target := patched(target, patches), measurer, progress)
+            copy.mended = {path: patch.was for path, patch in patches.items()}
+        before.quarantined = before.listed  # What a person has dropped is left out too.
         copy.guessed_flags = as_flags(original.settings.guesses)
-        _require_whole(target, before)
+        require_whole(target, before)
         repair: LabelRepair
         if before.dataset.shape_kind:
             repair = ShapeRepair(original.source, before, options, measurer, copy)
         else:
-            repair = MaskRepair(target, before, options, measurer, copy)
+            repair = MaskRepair(target, before, options, measurer, copy, original.final - copy.mended.keys())
         if len(copy.left_out) == len(before.dataset.samples):
             return Fixed(before, copy, None)
         with filling(options.output) as folder:
@@ -92,24 +96,6 @@ def _scan(target: Target, measurer: Measurer, progress: Progress) -> tuple[Witne
     return witness, check(witness, witness.settings.with_guesses_as_flags(), progress, measurer)
 
 
-def _require_whole(target: Target, report: Report) -> None:
-    """A folder that cannot be listed may hold anything, and a damaged list may name anything."""
-    if report.root != target.store.root:
-        described = report.dataset.description or target.scope.descriptions[0]
-        raise LabelcheckError(f"fix copies one folder, but {described} names files outside it")
-    of_files = (each for each in report.findings if not each.sample and each.severity == "error")
-    bereft = ("missing-image", report.settings.description)
-    lost = [(x.path or "", x.message) for x in of_files if x.rule in _OF_LOST_FILES or (x.rule, x.path) == bereft]
-    closed = ((path, fault) for path, fault in target.listing.closed_folders if fault.rule != "odd-member")
-    lost += [(path, fault.message) for path, fault in closed if not target.is_excluded(path)]
-    others = (path for path, fate in report.dataset.fates.items() if fate != "left out")
-    lost += [(path, "it is no plain file") for path in others if not target.store.has(path)]
-    if lost:
-        path, why = lost[0]
-        advice = "Mend that first" + ", or --exclude it" * (not path.startswith("../"))
-        raise LabelcheckError(f"nothing was written, because of {path.rpartition('../')[2]}: {why}. {advice}")
-
-
 def _bring_the_rest(
     target: Target, report: Report, options: FixOptions, folder: NewFolder, copy: FixedCopy, rewritten: set[str]
 ) -> set[str]:
@@ -128,11 +114,12 @@ def _bring_the_rest(
     hidden = list(_hidden_files(target, copy))
     settled = {*rewritten, *lists, *gone, *copy.omitted}
     rest = [path for path in (*files_of(listing), *hidden) if path not in settled]
+    labels = {path for sample in dataset.samples for path in sample.label_files}
     for path in sorted(rest, key=target.store.position):
         if target.store.holder_of(path):
             folder.write(path, [target.store.read(path, target.settings.max_pixels)])
         elif os.path.isfile(location := target.store.resolve(Ref(path)).path):
-            (folder.link if options.link and is_picture(path) else folder.copy)(location, path)
+            (folder.link if options.link and is_picture(path) and path not in labels else folder.copy)(location, path)
         elif target.is_excluded(path):
             copy.omitted.append(path)
             continue

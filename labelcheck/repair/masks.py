@@ -26,8 +26,10 @@ _OF_LOST_MEANING = {"constant-labels", "foreground-ignored", "mapped-twice", "in
 
 class MaskRepair:
     def __init__(
-        self, target: Target, report: Report, options: FixOptions, measurer: Measurer, copy: FixedCopy
+        self, target: Target, report: Report, options: FixOptions, measurer: Measurer, copy: FixedCopy, final: set[str]
     ) -> None:
+        """`final` are the labels that are copied as they are."""
+        self._final = final
         self._target, self._report, self._options, self._measurer, self._copy = target, report, options, measurer, copy
         copy.left_out += [
             (sample, found) for sample, found in report.quarantined if not _may_mend(sample, found, options)
@@ -49,13 +51,15 @@ class MaskRepair:
     def rewritten(self, progress: Progress) -> Iterator[Rewritten]:
         """A sample is written whole or left out, and a file that samples share is written once."""
         report, copy = self._report, self._copy
-        answers = self._measurer.run(_jobs(self._samples, report, self._options))
+        samples = [sample for sample in self._samples if not self._final.issuperset(sample.label_files)]
+        answers = self._measurer.run(_jobs(samples, report, self._options))
         errors = {sample.id: findings for sample, findings in report.quarantined}
         labels = {path for sample in report.dataset.samples for path in sample.label_files}
         # For each name in the copy, the label that it is made from. None for the files that are not rewritten.
         sources: dict[str, str | None] = dict.fromkeys({*files_of(self._target.listing)} - labels)
+        sources |= {path: path for path in self._final}
         done: set[str] = set()
-        for sample in progress(self._samples, "writing"):
+        for sample in progress(samples, "writing"):
             written = dict(zip(sample.label_files, islice(answers, len(sample.label_files)), strict=True))
             found = errors.get(sample.id, [])
             # Channels are mended by making one flat picture of them. A stack of pages stays a stack.

@@ -12,7 +12,7 @@ from msgspec import Struct
 from labelcheck.files.address import Ref
 from labelcheck.find.source import Source
 from labelcheck.model.facts import Facts, Number, View
-from labelcheck.model.loader import Fate, Loader
+from labelcheck.model.loader import HARMLESS, Fate, Loader
 from labelcheck.model.samples import Dataset, Sample
 from labelcheck.settings.options import Settings
 
@@ -71,6 +71,14 @@ class Witness:
     settings: Settings
     meanings: dict[tuple[str, str | None], Meaning] = field(default_factory=dict)
     """By the path and the member."""
+    final: set[str] = field(default_factory=set)
+    """The labels that a rewriting would leave as they are."""
+    _storages: set[object] = field(default_factory=set)
+
+    @property
+    def are_mixed(self) -> bool:
+        """Whether some labels may be stored unlike the rest."""
+        return len(self._storages) > 1
 
     @property
     def dataset(self) -> Dataset:
@@ -84,8 +92,23 @@ class Witness:
         every, ahead = tee(requests)
         for (ref, view), facts in zip(every, self.source.facts(ahead), strict=True):
             if view == self.settings.view:
-                self.meanings[ref.path, ref.member] = meaning_of(facts, self.settings.loader_for(ref.path))
+                self._note(ref, facts, self.settings.loader_for(ref.path))
             yield facts
+
+    def _note(self, ref: Ref, facts: Facts, loader: Loader) -> None:
+        self.meanings[ref.path, ref.member] = meaning_of(facts, loader)
+        if not facts.counts:
+            return
+        values = facts.counts.values
+        self._storages.add((facts.mode, facts.alpha, values[-1] if len(values) <= 2 else 0))
+        is_plain = (facts.format, facts.mode, facts.depth, facts.orientation) == ("PNG", "L", 8, 1) and not facts.alpha
+        is_plain &= (
+            ref.path.endswith(".png")
+            and self.settings.reader != "pillow-alpha"
+            and not (facts.divisor or facts.stored or len(self.settings.ignored) > 1)
+        )
+        if is_plain and loader.see(values, facts) == values and all(loader.fate(x, 255) in HARMLESS for x in values):
+            self.final.add(ref.path)
 
 
 def differences(before: Witness, after: Witness, kept: Iterable[Sample], renamed: Mapping[str, str]) -> Iterator[str]:

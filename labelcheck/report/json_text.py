@@ -1,11 +1,8 @@
-"""JSON with one record on each line, so that they diff and grep well."""
+"""The report and the list as JSON."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-import msgspec
-
+from labelcheck.files.json_lines import json_lines
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Sample
 from labelcheck.report.list_document import list_document
@@ -18,28 +15,3 @@ def report_json(report: ScanResult) -> Iterator[bytes]:
 
 def list_json(report: ScanResult, samples: Sequence[tuple[Sample, list[Finding]]] | None = None) -> Iterator[bytes]:
     return json_lines(list_document(report, samples))
-
-
-def json_lines(fields: Mapping[str, Any]) -> Iterator[bytes]:
-    opener = b"{"
-    for key, value in fields.items():
-        yield b'%b\n  "%b": ' % (opener, key.encode())
-        yield from _array(value) if isinstance(value, list | Iterator) else [_line(value)]
-        opener = b","
-    yield b"\n}\n"
-
-
-def _array(items: Iterable[Any]) -> Iterator[bytes]:
-    opener = b"["
-    for item in items:
-        yield b"%b\n    %b" % (opener, _line(item))
-        opener = b","
-    yield b"[]" if opener == b"[" else b"\n  ]"
-
-
-def _line(value: Any) -> bytes:
-    try:
-        return msgspec.json.format(msgspec.json.encode(value), indent=0)
-    except UnicodeEncodeError:
-        # A byte of a name that is not UTF-8 becomes \udcXX, which Python reads back as the same name.
-        return json.dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="backslashreplace")

@@ -27,7 +27,7 @@ class KeepLists:
 
 def keep_lists(report: ScanResult) -> KeepLists:
     """A line is a path below the split's folder of images, without the suffix that all of them share."""
-    bad = {sample.id for sample, _ in report.quarantined}
+    bad = {sample.id for sample, _ in report.listed}
     if kept := {path for entry in report.kept for path in entry["files"]}:
         bad |= {sample.id for sample in report.dataset.samples if not kept.isdisjoint(sample.files)}
     if unread := _unread_files(report.dataset):

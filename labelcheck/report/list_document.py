@@ -9,6 +9,7 @@ from msgspec import to_builtins
 from labelcheck.files.originals import reached_by
 from labelcheck.files.quarantine import LIST_VERSION, ListedEntry, ListedReason, ListedSample, stamp_of
 from labelcheck.formats.table import PICKLES, split_extension
+from labelcheck.model.decisions import DROPPED
 from labelcheck.model.findings import Finding
 from labelcheck.model.samples import Dataset, Sample
 from labelcheck.report.result import ScanResult
@@ -30,17 +31,21 @@ def list_document(report: ScanResult, samples: Listed | None = None) -> JsonDict
         "split_files": report.dataset.split_files,
         "info_file": next(iter(pickles), None),
         **({"annotation_files": shared} if shared and not pickles else {}),
-        "samples": _entries(report, report.quarantined if samples is None else samples),
+        "samples": _entries(report, report.listed if samples is None else samples),
     }
 
 
 def _entries(report: ScanResult, bad: Listed) -> Iterator[JsonDict]:
     store, stamp = report.dataset.store, cache(stamp_of)
     # Stamps are for `apply`, which moves over half of a dataset only by force, and then heeds none.
-    is_stamped = store.is_local and 2 * len(report.quarantined) <= len(report.dataset.samples)
+    is_stamped = store.is_local and 2 * len(report.listed) <= len(report.dataset.samples)
     for (sample, errors), listed in zip(bad, listed_samples(report.dataset, bad), strict=True):
         at_fault = {error.path for error in errors}
-        paths = dict.fromkeys(ref.path for ref in sample.images + sample.labels) if is_stamped and errors else ()
+        paths = (
+            dict.fromkeys(ref.path for ref in sample.images + sample.labels)
+            if is_stamped and errors and errors[-1].rule != DROPPED
+            else ()
+        )
         stamps = {path: stamp(store.locate(path), by_content=path in at_fault) for path in paths}
         optional = {
             "key": sample.key,

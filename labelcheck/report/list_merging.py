@@ -11,6 +11,7 @@ from labelcheck.files import textfile
 from labelcheck.files.paths import is_url, slashed
 from labelcheck.files.quarantine import ListedReason, ListedSample, StoredList, as_list
 from labelcheck.judge.coverage import Coverage
+from labelcheck.model.decisions import DROPPED
 from labelcheck.report.list_document import JsonDict, list_document
 from labelcheck.report.result import ScanResult
 
@@ -123,6 +124,8 @@ class _Recheck:
     def _is_settled(self, listed: ListedSample, reason: ListedReason) -> bool:
         """Whether the new list has the last word on it."""
         earlier = reason.listed_with or self._older.stored.settings
+        if reason.rule == DROPPED:  # The review file has the last word, wherever the sample is seen.
+            return not self._coverage.is_of_loader and all(self._is_seen_or_gone(path) for path in listed.files)
         if not (rule := RULES.get(reason.rule)):
             return False
         # A scan lists errors only. A warning was a person's reason to drop the sample on the page.
@@ -145,6 +148,9 @@ class _Recheck:
             ):
                 return True
         return False
+
+    def _is_seen_or_gone(self, path: str) -> bool:
+        return bool((here := self._here(path)) and (here in self._owners or self._is_gone(here)))
 
     def _is_gone(self, path: str) -> bool:
         store = self._dataset.store

@@ -4,17 +4,16 @@ import logging
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from labelcheck.errors import BadInput, LabelcheckError
+from labelcheck.files.json_lines import json_lines
 from labelcheck.files.originals import Originals
 from labelcheck.files.quarantine import DEFAULT_NAME, root_of
 from labelcheck.files.receipts import ReceiptedList
 from labelcheck.files.writing import OutputKind, check_folder, check_target, is_stream, write
 from labelcheck.measure.measurer import Measurer
 from labelcheck.phrases import listing, plural
-from labelcheck.report.json_text import json_lines
 from labelcheck.report.keep_lists import keep_lists
 from labelcheck.report.list_document import JsonDict
 from labelcheck.report.list_merging import OlderList, merged
@@ -81,10 +80,8 @@ def write_list(report: ScanResult, path: str) -> None:
 
 def write_page(report: ScanResult, path: str, measurer: Measurer | None = None) -> None:
     from labelcheck.report.page import html
-    from labelcheck.report.page.cards import draw_files
 
-    draw = partial(draw_files, report, measurer) if measurer else None
-    write(path, [html.render(report, draw).encode(errors="backslashreplace")], _PAGE)
+    write(path, [html.render(report, measurer, path=path).encode(errors="backslashreplace")], _PAGE)
 
 
 def _older_list(report: ScanResult, path: str, *, is_default: bool) -> OlderList | None:

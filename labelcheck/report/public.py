@@ -9,8 +9,15 @@ from labelcheck.report.result import ScanResult
 class Report(ScanResult):
     """The result of a scan.
 
-    Public: `root`, `findings`, `diagnoses`, `ok`, `to_dict`, `write_quarantine` and `write_html`.
+    Public: `root`, `findings`, `diagnoses`, `ok`, `samples`, `to_dict`, `write_quarantine` and `write_html`.
     """
+
+    @property
+    def samples(self) -> list[dict[str, Any]]:
+        """A plain dict for each sample, which `pandas.DataFrame` takes."""
+        from labelcheck.report.sample_table import sample_rows
+
+        return list(sample_rows(self))
 
     def write_quarantine(self, path: str | os.PathLike[str]) -> None:
         """Writes the list that `load_quarantine` reads. Of an older list, it keeps what was not checked again."""

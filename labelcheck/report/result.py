@@ -10,6 +10,8 @@ from msgspec import to_builtins
 
 from labelcheck.formats import holds_array
 from labelcheck.judge.coverage import Coverage
+from labelcheck.model.changes import Changes
+from labelcheck.model.decisions import DROPPED
 from labelcheck.model.drawings import Drawing
 from labelcheck.model.findings import ClassCount, Diagnosis, Finding, Suggestion, split_order
 from labelcheck.model.samples import Dataset, Sample, Unchecked
@@ -45,6 +47,14 @@ class ScanResult:
     """The labels are the tensors of a running loader. A fault of the loader quarantines nothing."""
     mended: list[tuple[str, str]] = field(default_factory=list)
     """The paths and rules of the baseline that no longer fire."""
+    silenced: list[Finding] = field(default_factory=list)
+    """The warnings with which a person has kept their samples."""
+    changes: Changes | None = None
+    """Since an older version, in a diff and in the hook."""
+    tallies: Sequence[bytes] = ()
+    """For each sample, its size and its classes, packed."""
+    own_pictures: Callable[[Any], Iterable[Any]] | None = field(default=None, compare=False)
+    """A plan for the page's cards. Where it gives pictures, they replace the usual ones."""
     coverage: Coverage | None = field(default=None, compare=False)
     kept: list[dict[str, Any]] = field(default_factory=list, compare=False)
     """The entries of the older list that are not in this report, and that stay all the same."""
@@ -54,6 +64,18 @@ class ScanResult:
     @property
     def root(self) -> str:
         return self.dataset.root
+
+    @property
+    def listed(self) -> list[tuple[Sample, list[Finding]]]:
+        """What goes into the quarantine list: the failing samples, and those that a person has dropped."""
+        drops = {key for key, (decision, _) in self.dataset.decisions.items() if decision.decision == "drop"}
+        if not drops:
+            return self.quarantined
+        errors = {sample.id: own for sample, own in self.quarantined}
+        notes = {finding.sample: finding for finding in self.findings if finding.rule == DROPPED}
+        notes = {key: notes.get(key) or Finding(DROPPED, "note", None, key, "dropped") for key in drops}
+        samples = (sample for sample in self.dataset.samples if sample.id in errors or sample.id in drops)
+        return [(x, [*errors.get(x.id, ()), *filter(None, [notes.get(x.id)])]) for x in samples]
 
     @property
     def suggested_flags(self) -> list[str]:
@@ -86,7 +108,8 @@ class ScanResult:
                 "warnings": severities["warning"],
                 "notes": severities["note"],
                 "baselined": sum(finding.baselined for finding in self.findings),
-                "quarantined": len(self.quarantined),
+                "quarantined": len(self.listed),
+                "silenced": len(self.silenced),
                 "unchecked": list(dict.fromkeys(item.what for item in self.unchecked)),
             },
             "layout": {
@@ -103,6 +126,7 @@ class ScanResult:
             "unchecked": self.unchecked,
             "mended": [{"path": path, "rule": rule} for path, rule in self.mended],
             "classes": self.classes,
+            **({"changes": self.changes} if self.changes else {}),
         }
 
     @property
@@ -116,7 +140,7 @@ class ScanResult:
 
     def __getstate__(self) -> dict[str, Any]:
         """`draw` holds the user's dataset, which a pickled report must not carry along."""
-        return {**vars(self), "draw": None}
+        return {**vars(self), "draw": None, "own_pictures": None}
 
     def __repr__(self) -> str:
         return f"<Report of {self.root}: {len(self.quarantined)} of {len(self.dataset.samples)} samples quarantined>"

@@ -111,6 +111,10 @@ def verdict_text(report: ScanResult) -> str:
     if known := sum(finding.baselined for finding in errors):
         text += f" The baseline knows {known:,} of {plural(len(errors), 'error')}."
     text += f" {plural(warnings, 'warning')}." if warnings else ""
+    if dropped := len(report.listed) - failing:
+        text += f" The review drops {dropped:,}{' more' * bool(failing)}."
+    if report.silenced:
+        text += f" The review silences {plural(len(report.silenced), 'warning')}."
     if not errors and report.diagnoses:
         text += " Look at the likely cause before you train: nothing will crash, but the labels may be wrong."
     return text

@@ -9,6 +9,7 @@ from labelcheck.model.findings import ClassCount, Finding
 from labelcheck.model.samples import Dataset
 from labelcheck.phrases import plural, printable
 from labelcheck.report import summary
+from labelcheck.report.change_text import change_lines, label_text
 from labelcheck.report.result import ScanResult
 
 _CODES = {"error": "1;31", "warning": "1;33", "note": "1;36", "good": "1;32", "strong": "1", "faint": "2"}
@@ -39,6 +40,7 @@ def report_lines(report: ScanResult, style: Style, outputs: Sequence[str] = ()) 
     """`outputs` says what was written."""
     yield from _layout(report, style)
     yield style(summary.settings_text(report), "faint")
+    yield from _changes(report, style)
     yield from _diagnoses(report, style)
     yield from _findings(report, style)
     if style.verbose and report.classes:
@@ -90,6 +92,18 @@ def _layout(report: ScanResult, style: Style) -> Iterator[str]:
         yield style(f"  split files: {phrases.listing(dataset.split_files, 4)}", "faint")
     passed = [style(f"  passed over {text}", "faint") for text in summary.passed_over_texts(dataset)]
     yield from style.first(passed, _LAYOUT_LINES - 1)
+
+
+def _changes(report: ScanResult, style: Style) -> Iterator[str]:
+    if not (changes := report.changes):
+        return
+    lines = list(change_lines(changes, len(report.dataset.samples) if style.verbose else 3))
+    yield ""
+    yield style(f"Since {changes.since}:" if lines else f"No change since {changes.since}.", "strong")
+    yield from (style(f"  {line}") for line in lines)
+    yield from style.first([style(f"  {line}", "warning") for line in changes.shared], _LAYOUT_LINES)
+    for change in changes.labels if style.verbose else ():
+        yield style(f"  {from_here(report.root, change.path)}  {label_text(change, report)}", "faint")
 
 
 def _diagnoses(report: ScanResult, style: Style) -> Iterator[str]:

@@ -96,3 +96,40 @@ class RareEmptyVolume(DatasetRule):
     def finish(self) -> Iterator[Hit]:
         if self.survey.dataset.whole and is_rare(len(self._empty), self.survey.labels):
             yield from (Hit("nothing but 0, unlike the other volumes", path, sample=each) for path, each in self._empty)
+
+
+@whole_dataset.rule("unfinished-label", "warning", needs=["whole", "reading"])
+class UnfinishedLabel(DatasetRule):
+    """Far more of the label is ignored than of the labels around it.
+
+    Somebody may have stopped drawing. Nothing crashes, but the sample teaches little, and what is missing was paid for.
+
+    Look at the label. If it is as it should be, keep it with `labelcheck review --keep`.
+    """
+
+    _AROUND, _FEWEST = 20, 8
+    _LEAST_SHARE, _TIMES = 0.4, 3
+
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey)
+        self._shares: dict[tuple[str | None, int], list[tuple[float, Sample]]] = defaultdict(list)
+
+    def add(self, case: Case) -> None:
+        for slot, label in enumerate(case.labels if case.settings.ignored and case.sample.split != "test" else ()):
+            reading, counts = label.reading, label.facts.counts
+            if counts and label.has_values and reading.counted and len(case.labels) == len(case.sample.labels):
+                pixels = counts.pixels if "ignored" in reading.present else ()
+                void = sum(size for size, fate in zip(pixels, reading.fates, strict=False) if fate == "ignored")
+                self._shares[label.split, slot].append((void and void / sum(pixels), case.sample))
+
+    def finish(self) -> Iterator[Hit]:
+        for (_, slot), labels in self._shares.items():
+            shares = [share for share, _ in labels]
+            # Where void is common anywhere in the split, as in scribbles, a lot of it is no sign.
+            least = max(self._LEAST_SHARE, 2 * sorted(shares)[len(shares) * 9 // 10 - 1])
+            for place, (share, sample) in enumerate(labels if len(labels) >= self._FEWEST else ()):
+                if share >= least:
+                    around = sorted(shares[max(0, place - self._AROUND) : place + self._AROUND])
+                    if share >= self._TIMES * (usual := around[len(around) * 3 // 4 - 1]):
+                        message = f"{share:.0%} of it is ignored, and of most labels around it at most {usual:.0%}"
+                        yield Hit(message, sample.labels[slot].path, sample=sample)

@@ -19,6 +19,15 @@ def scan_command(
     return _command("scan", settings, root, changes or {}, more)
 
 
+def review_command(settings: Settings, root: str, more: Sequence[str] = ()) -> str:
+    return _command("review", settings, root, {}, more)
+
+
+def with_page(command: str, page: str | None) -> str:
+    """A scan that a page offers writes that page again."""
+    return f"{command} --html {_quoted(page)}" if page and command.startswith("labelcheck scan ") else command
+
+
 def fix_command(settings: Settings, root: str, changes: Mapping[str, Any], more: Sequence[str] = ()) -> str | None:
     """Writes a copy beside the dataset. None where `fix` cannot copy what was scanned."""
     paths = settings.invocation.paths

@@ -1,19 +1,17 @@
 """Compare the polygons and boxes of identical images. Facts hold no coordinates, so these labels are read again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from struct import iter_unpack
 
-from labelcheck.files.address import Ref
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts
 from labelcheck.model.samples import Dataset
 from labelcheck.passes import Progress, SecondPass, second_pass
 from labelcheck.rules.copies import drawn_copies
-from labelcheck.shapes.outlines import Outline, OutlineShapes
+from labelcheck.shapes.outlines import Outline, outlines_of, upright_size
 
-_ENTRIES = 4096
 _NEIGHBOURS = sorted(product((-1, 0, 1), repeat=2), key=any)
 
 
@@ -31,7 +29,9 @@ def shape_conflicts(
     """Each sample that differs from the first of its group, with that first one. Then those that were not read."""
     drawn: dict[int, set[Outline]] = defaultdict(set)
     unread = set()
-    for index, outlines in _outlines(dataset, images, (index for group in groups for index in group), measurer):
+    labels = [(index, ref) for group in groups for index in group for ref in dataset.samples[index].labels]
+    answers = outlines_of(dataset, [(ref, upright_size(images[index][0])) for index, ref in labels], measurer)
+    for (index, _), outlines in zip(labels, answers, strict=True):
         if outlines is None:
             unread.add(index)
         else:
@@ -41,31 +41,6 @@ def shape_conflicts(
         read = [index for index in group if index not in unread]
         conflicts |= {index: read[0] for index in read[1:] if not _agree(drawn[read[0]], drawn[index])}
     return conflicts, unread
-
-
-def _outlines(
-    dataset: Dataset, images: Sequence[Sequence[Facts]], indices: Iterable[int], measurer: Measurer
-) -> Iterator[tuple[int, frozenset[Outline] | None]]:
-    """An answer for each label of these samples. A job takes many of one file, which may have to be downloaded."""
-    by_file: dict[str, list[tuple[int, Ref]]] = defaultdict(list)
-    for index in indices:
-        for ref in dataset.samples[index].labels:
-            by_file[ref.path].append((index, ref))
-    chunks = [each[start : start + _ENTRIES] for each in by_file.values() for start in range(0, len(each), _ENTRIES)]
-
-    def size(index: int) -> tuple[int, ...]:
-        image = images[index][0]
-        return image.shape[-2:][:: -1 if image.orientation > 4 else 1]
-
-    def job(chunk: Sequence[tuple[int, Ref]]) -> OutlineShapes:
-        first = chunk[0][1]
-        assert dataset.format
-        entries = tuple((ref.spans, size(index)) for index, ref in chunk)
-        return OutlineShapes(dataset.store.resolve(first), dataset.format, entries)
-
-    for chunk, answer in zip(chunks, measurer.run(map(job, chunks)), strict=True):
-        for place, (index, _) in enumerate(chunk):
-            yield index, None if answer.problem else answer.labels[place]
 
 
 def _agree(ours: set[Outline], theirs: set[Outline]) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
 
+import cv2
 import numpy as np
 from msgspec.structs import replace
 from PIL import Image, ImageDraw, ImageOps
@@ -13,6 +14,7 @@ from PIL import Image, ImageDraw, ImageOps
 from labelcheck.drawing import layers
 from labelcheck.files.address import Ref
 from labelcheck.formats.opening import open_file
+from labelcheck.formats.raster import Array
 from labelcheck.formats.refusals import Budget, Refusal
 from labelcheck.measure.moves import moved
 from labelcheck.model.drawings import Drawing, Swatch
@@ -28,6 +30,7 @@ from labelcheck.workers.jobs import FileJob
 Color = tuple[int, ...]
 _BLANK_SIZE = 480, 640
 _MOST_SHAPES, _LEGEND_ENTRIES = 2000, 100
+_FARTHEST = 1 << 20
 _SMALL = 12
 """A bad shape of fewer pixels across gets a ring, so that it can be found."""
 
@@ -107,21 +110,39 @@ def _outline(
     is_bad: bool,
 ) -> None:
     def placed(values: Sequence[float]) -> list[Point]:
-        """What lies outside is drawn along the edge."""
-        pairs = (pair for pair in zip(values[::2], values[1::2], strict=False) if math.isfinite(sum(pair)))
-        return [(min(max(x * scale, 0), frame[0] - 1), min(max(y * scale, 0), frame[1] - 1)) for x, y in pairs]
+        pairs = zip(values[::2], values[1::2], strict=False)
+        return [(x * scale, y * scale) for x, y in pairs if abs(x) + abs(y) < _FARTHEST]
 
     paths = paths_of(shape)
     if box := shape.box:
         paths.append((*box[:2], box[2], box[1], *box[2:], box[0], box[3]))
     outlines = list(filter(None, map(placed, paths)))
     for points in outlines:
-        if shape.kind == "point":
-            for point in points:
-                pen.circle(point, 3, fill=color)
-        else:
-            pen.line(points + points[: shape.kind != "line"], fill=color, width=4 if is_bad else 2)
+        starts = points + points[: shape.kind != "line"]
+        for start, end in zip(points, points if shape.kind == "point" else starts[1:] or starts, strict=False):
+            is_seen, *ends = cv2.clipLine(
+                (0, 0, frame[0] + 1, frame[1] + 1), *((round(x), round(y)) for x, y in (start, end))
+            )
+            if is_seen and shape.kind == "point":
+                pen.circle(start, 3, fill=color)
+            elif is_seen:
+                pen.line([(x, y) for x, y in ends], fill=color, width=4 if is_bad else 2)
     if is_bad and outlines:
         corners = np.concatenate(outlines)
-        if np.ptp(corners, axis=0).max() < _SMALL:
+        farthest = corners[np.abs(corners / frame - 0.5).max(axis=1).argmax()]
+        if (np.abs(farthest - np.clip(farthest, 0, frame)) > _SMALL / 4).any():
+            _point_to(pen, farthest, frame, color)
+        elif np.ptp(corners, axis=0).max() < _SMALL:
             pen.circle(tuple(corners.mean(axis=0)), _SMALL, outline=color, width=3)
+
+
+def _point_to(pen: ImageDraw.ImageDraw, spot: Array, frame: tuple[int, int], color: Color) -> None:
+    """An arrow at the picture's edge, towards what lies outside."""
+    middle = np.array(frame) / 2
+    way = (spot - middle) / np.abs((spot - middle) / middle).max()
+    along = way / np.hypot(*way)
+    tip, aside = middle + way - 3 * along, np.array([-along[1], along[0]])
+    pen.line([tuple(tip - 44 * along), tuple(tip - 16 * along)], fill=color, width=5)
+    pen.polygon(
+        [tuple(tip), *(tuple(tip - 20 * along + side * aside) for side in (11, -11))], fill=color, outline="white"
+    )

@@ -84,7 +84,7 @@ class Clipper:
         inside = [
             [min(self.least if value < 0 else value, limits[i % 2]) for i, value in enumerate(path)]
             if len(path) == 4
-            else _clipped_polygon(path, limits)
+            else clipped_polygon(path, limits)
             for path in paths
         ]
         if not all(map(area_of, inside)):
@@ -93,7 +93,7 @@ class Clipper:
         return inside
 
 
-def _clipped_polygon(path: Sequence[float], limits: Sequence[float]) -> list[float]:
+def clipped_polygon(path: Sequence[float], limits: Sequence[float]) -> list[float]:
     """By Sutherland and Hodgman: each edge of the image cuts in turn. To move the corners would bend the sides."""
     points: list[Point] = list(zip(path[::2], path[1::2], strict=True))
     for axis, edge, sign in ((0, 0, 1), (1, 0, 1), (0, limits[0], -1), (1, limits[1], -1)):

@@ -8,6 +8,7 @@ import numpy as np
 
 from labelcheck.formats.raster import Array
 from labelcheck.model.shapes import Shape
+from labelcheck.shapes.mending import clipped_polygon
 
 _FRACTION_BITS = 4
 _RIM_POINTS = 48
@@ -19,7 +20,7 @@ def fill(canvas: Array, shapes: Iterable[Shape], size: tuple[int, ...], value_of
     Boxes, lines and points are left out, since they follow no outline. So is what is invalid.
     """
     stretch = np.array(canvas.shape[::-1]) / size[::-1]
-    reach, polygons = 4 * max(canvas.shape), []
+    polygons = []
     for shape in shapes:
         if shape.runs and min(shape.runs) >= 0 and sum(shape.runs) == math.prod(size):
             # Only the pixels that are shown are looked up, so the mask is never expanded.
@@ -30,8 +31,12 @@ def fill(canvas: Array, shapes: Iterable[Shape], size: tuple[int, ...], value_of
             canvas[np.searchsorted(np.cumsum(shape.runs), x * size[0] + y[:, None], "right") % 2 == 1] = value_of(shape)
         for path in paths_of(shape) if shape.kind in ("polygon", "circle") else ():
             if len(path) >= 6 and not len(path) % 2 and math.isfinite(sum(path)):
-                points = np.clip(np.reshape(path, (-1, 2)) * stretch - 0.5, -reach, reach) * (1 << _FRACTION_BITS)
-                polygons.append((points.astype(np.int32), value_of(shape)))
+                is_inside = min(path) >= 0 and max(path[::2]) <= size[1] and max(path[1::2]) <= size[0]
+                if inside := path if is_inside else clipped_polygon(path, size[::-1]):
+                    points = np.clip(np.reshape(inside, (-1, 2)) * stretch - 0.5, -1, max(canvas.shape)) * (
+                        1 << _FRACTION_BITS
+                    )
+                    polygons.append((points.astype(np.int32), value_of(shape)))
     for points, value in sorted(polygons, key=lambda polygon: -cv2.contourArea(polygon[0])):
         cv2.fillPoly(canvas, [points], (value,), shift=_FRACTION_BITS)
 

@@ -16,7 +16,7 @@ from labelcheck.model.moments import ImageMoments, Moments
 from labelcheck.model.samples import Sample
 from labelcheck.passes import Progress, no_progress
 from labelcheck.pipeline import settings_for, target_of
-from labelcheck.settings.options import as_flags
+from labelcheck.settings.options import Settings, as_flags
 from labelcheck.stats.weights import ClassTotals
 
 
@@ -31,6 +31,8 @@ class Stats:
     scaled: bool
     sizes: list[dict[str, int]]
     class_weights: dict[str, list[float]] | None
+    pos_weight: float | None
+    class_names: list[str] | None
     notes: list[str]
 
 
@@ -78,7 +80,17 @@ def gather(
             for shape, images in pixels.sizes.most_common()
         ],
         weights,
+        classes.pos_weight() if weights else None,
+        _names(settings, len(next(iter(weights.values()))) if weights else 0),
         [*pixels.notes, *notes, *(f"not read: {unchecked.message}" for unchecked in dataset.unchecked)],
+    )
+
+
+def _names(settings: Settings, count: int) -> list[str] | None:
+    """By class id. One that nothing names has its number."""
+    ids = range(count or settings.classes or 0)
+    return (
+        [settings.names.get(each, str(each)) for each in ids] if settings.names and settings.has_ids and ids else None
     )
 
 

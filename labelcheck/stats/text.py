@@ -1,5 +1,6 @@
 """The numbers as lines that are valid Python and valid TOML."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 from labelcheck import phrases
@@ -20,6 +21,17 @@ def stats_lines(stats: Stats) -> Iterator[str]:
             yield "# From 0 to 255, as MMSegmentation takes them"
             yield _line("mean_255", (255 * value for value in stats.mean))
             yield _line("std_255", (255 * value for value in stats.std))
+    if stats.class_names:
+        yield from (
+            "",
+            f"class_names = {json.dumps(list(map(phrases.printable, stats.class_names)), ensure_ascii=False)}",
+        )
+    if stats.pos_weight:
+        yield from (
+            "",
+            "# For BCEWithLogitsLoss: background pixels for each foreground pixel",
+            _line("pos_weight", [stats.pos_weight]),
+        )
     if stats.class_weights:
         yield from ("", "# Class weights, by class id. Use one of the lists.")
         yield from (_line(name, weights) for name, weights in stats.class_weights.items())

@@ -64,6 +64,11 @@ class ClassTotals:
         }
         return {name: [table.get(c, 0.0) for c in range(classes)] for name, table in tables.items()}, notes
 
+    def pos_weight(self) -> float | None:
+        """For `BCEWithLogitsLoss`: the pixels of the background for each of the foreground."""
+        is_binary = not self._settings.has_ids or self._settings.classes == 2
+        return self._pixels[0] / self._pixels[1] if is_binary and self._pixels[0] and self._pixels[1] else None
+
     def _obstacle(self, classes: int | None) -> str | None:
         if self._settings.task == "instance":
             return "the ids number objects"

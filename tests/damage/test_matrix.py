@@ -8,7 +8,6 @@ import json
 import os
 import random
 import shutil
-import subprocess
 import sys
 import threading
 from contextlib import contextmanager, suppress
@@ -21,6 +20,7 @@ import pytest
 from damage_kinds import CONFIG, KINDS, NOTES, SAMPLES, File
 from damage_ways import DAMAGES, unrelated_name
 from make import put, run
+from versions import git
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -197,11 +197,6 @@ def own_git(monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.delenv("PRE_COMMIT_LOCAL_BRANCH", raising=False)
-
-
-def git(root, *arguments):
-    settings = ("-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "maintenance.auto=false")
-    subprocess.run(["git", *settings, *arguments], cwd=root, check=True, capture_output=True)
 
 
 @pytest.fixture(scope="module")

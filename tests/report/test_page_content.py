@@ -14,6 +14,7 @@ from scenes import deep_scan, scenes
 from shape_sets import yolo
 
 import labelcheck
+from labelcheck.drawing.layers import class_color
 from labelcheck.measure.measurer import Measurer
 from labelcheck.report.page.cards import choose_cards, draw_files
 from labelcheck.report.page.classes import class_table, share_text
@@ -143,7 +144,7 @@ def test_show_draws_the_label_over_an_image(data):
     label = put(data / "a.png", stripes(0, (1,)))
     blue = put(data / "blue.png", np.full((40, 60, 3), (0, 0, 255), np.uint8))
     assert run("show", label, *FOUR, "--image", blue, "--output", "view.png").returncode == 0
-    assert np.allclose(Image.open("view.png").getpixel((100, 100)), (0xE5 / 2, 0xB8 / 2, 255 / 2), atol=3)
+    assert np.allclose(Image.open("view.png").getpixel((100, 100)), np.add(class_color(1), (0, 0, 255)) / 2, atol=3)
     for image in (data / "absent.jpg", put(data / "empty.jpg", b"")):
         assert run("show", label, "--image", image).returncode == 2
 

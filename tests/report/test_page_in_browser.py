@@ -3,12 +3,12 @@
 import json
 import os
 import shlex
-import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from browsing import PHONE, SHOWN, card, downloaded, dropped, show
 from make import FOUR, dotted, pairs, photo, put, run, scan, stripes
 from msgspec.structs import replace
 from shape_sets import annotation, coco, yolo
@@ -16,69 +16,9 @@ from shape_sets import annotation, coco, yolo
 import labelcheck
 from labelcheck.files.address import Ref
 from labelcheck.model.samples import Sample
-from labelcheck.report.page.html import Room, render
+from labelcheck.report.page.html import Room
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-OFFLINE = [
-    *["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-sync"],
-    *["--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"],
-]
-DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
-SHOWN = "#review .sample:visible"
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
-
-
-@pytest.fixture
-def tab(browser):
-    """No script may fail in it, and nothing may be fetched."""
-    with browser.new_context(viewport=DESKTOP, permissions=["clipboard-read", "clipboard-write"]) as context:
-        tab, faults = context.new_page(), []
-        tab.on("pageerror", lambda error: faults.append(error))
-        tab.on("request", lambda sent: sent.url.startswith(("file:", "data:", "blob:")) or faults.append(sent.url))
-        yield tab
-    assert not faults
-
-
-@pytest.fixture
-def flawed(data):
-    """Three samples fail: train 1 and 2, and val 11. Train 3 and val 12 have only a warning."""
-    pairs(data, images="images/train/{}.jpg", labels="masks/train/{}.png")
-    pairs(data, images="images/val/{}.jpg", labels="masks/val/{}.png", first=10)
-    put(data / "masks/train/1.png", b"")
-    for name in ("train/2", "val/11"):
-        put(data / f"masks/{name}.png", dotted(stripes(2), 9))
-    for name in ("train/3", "val/12"):
-        put(data / f"masks/{name}.png", stripes(0, (255,)))
-    return data
-
-
-def show(tab, report, **options):
-    tab.goto(put(Path("page.html").absolute(), render(report, **options)).as_uri())
-    tab.wait_for_selector("body.ready")
-
-
-def card(tab, name):
-    return tab.locator(".sample", has=tab.locator("code", has_text=f"/{name}.png")).first
-
-
-def downloaded(tab, frame=None):
-    with tab.expect_download() as download:
-        (frame or tab).locator("#download").click()
-    download.value.save_as(Path("chosen.json").absolute())
-    return json.loads(Path("chosen.json").read_text())
-
-
-def dropped(tab):
-    return {Path(sample["files"][0]).stem for sample in downloaded(tab)["samples"]}
+expect = pytest.importorskip("playwright.sync_api").expect
 
 
 def list_of(report):
@@ -101,6 +41,7 @@ def test_decisions_survive_a_reload_and_give_a_list_that_the_commands_take(tab, 
 def test_a_kept_sample_is_dropped_again_when_it_gets_another_fault(tab, flawed):
     show(tab, scan(flawed))
     tab.get_by_text("Keep all").click()
+    tab.get_by_text("Yes").click()
     put(flawed / "masks/train/3.png", b"")
     show(tab, scan(flawed))
     assert dropped(tab) == {"3"}
@@ -113,7 +54,7 @@ def test_the_keys(tab, flawed):
     for key in ("ArrowRight", "d", "d", "d"):  # The third must not reach a clean sample.
         tab.keyboard.press(key)
     assert dropped(tab) == {"1", "2", "11", "3", "12"}
-    for key in "zz/d":
+    for key in "z/d":
         tab.keyboard.press(key)
     expect(tab.get_by_role("searchbox")).to_have_value("d")
     assert dropped(tab) == {"1", "2", "11", "3"}
@@ -195,7 +136,7 @@ def test_enter_leaves_the_search_for_its_first_match(tab, flawed):
     for key in ("/", "1", "2", "Enter", "d"):
         tab.keyboard.press(key)
     assert dropped(tab) == {"1", "2", "11", "12"}
-    expect(tab.locator("#saved")).to_contain_text("labelcheck quarantine apply")
+    expect(tab.locator("#message")).to_contain_text("labelcheck quarantine apply")
 
 
 def test_a_copied_command_runs(tab, data):
@@ -274,7 +215,7 @@ def test_a_phone_shows_whole_paths_and_needs_no_sideways_scrolling(tab, flawed):
     tab.set_viewport_size(PHONE)
     show(tab, scan(flawed), room=Room(2, 10**6, 100))
     assert tab.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
-    paths = tab.locator("#review code").all()
+    paths = tab.locator("#review .finding code").all()
     assert len(paths) >= 5 and all(path.bounding_box()["height"] < 45 for path in paths)
     for link in tab.locator("nav a").all():
         link.click()

@@ -108,7 +108,7 @@ class Pack:
             if self.is_sequential:
                 return partial(bytes, self.read(member, limit))
         except BadInput as error:
-            return partial(_raise, error)
+            return partial(raise_error, error)
         return partial(_read, self.location, self.state[0], self.index.kind, member, limit)
 
 
@@ -151,7 +151,7 @@ def _whole(data: bytes, size: int) -> bytes:
     return data
 
 
-def _raise(error: Exception) -> NoReturn:
+def raise_error(error: Exception) -> NoReturn:
     raise error
 
 

@@ -1,23 +1,27 @@
 """Choose the samples that the page shows as pictures, and have them drawn."""
 
+import dataclasses
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
 from msgspec.structs import replace
 
 from labelcheck.measure.measurer import Measurer
+from labelcheck.model.decisions import DROPPED
 from labelcheck.model.drawings import Drawing
 from labelcheck.model.findings import SEVERITIES, Finding, split_order
 from labelcheck.model.samples import Sample
 from labelcheck.report import summary
+from labelcheck.report.change_text import label_text
 from labelcheck.report.page.pictures import PLANS, CardSubject
 from labelcheck.report.result import ScanResult
 from labelcheck.sampling import spread
 
 _CLEAN_PER_SPLIT, _MOST_CLEAN = 4, 16
 _FEW_CARDS = 48
+CHANGED = "changed"
 _LARGE_SIDE, _SMALL_SIDE = 720, 480
 
 
@@ -31,15 +35,28 @@ class Card:
 
     @property
     def is_clean(self) -> bool:
-        return all(finding.severity == "note" for finding in self.findings)
+        return not any(map(_deserves_a_look, self.findings))
 
     @property
     def weight(self) -> int:
         return sum(len(d.photo) + len(d.label) + len(d.marks) + len(d.zoom) for d in self.drawings)
 
 
-Draws = Callable[[Sequence[Card]], Iterable[list[Drawing]]]
-"""Gives the pictures of each card."""
+def _deserves_a_look(finding: Finding) -> bool:
+    return finding.severity != "note" or finding.rule in (DROPPED, CHANGED)
+
+
+def with_all_to_review(report: ScanResult) -> ScanResult:
+    """A page also shows the warnings that a keep has silenced, and each change as a note."""
+    notes = []
+    if changes := report.changes:
+        notes += [
+            Finding(CHANGED, "note", x.path, x.sample, label_text(x, report))
+            for x in sorted(changes.labels, key=lambda x: -x.share)
+        ]
+        notes += [Finding(CHANGED, "note", None, sample, "another image") for sample in changes.images]
+        notes += [Finding(CHANGED, "note", None, sample, "a new sample") for sample in changes.added]
+    return dataclasses.replace(report, findings=[*report.findings, *report.silenced, *notes])
 
 
 def in_fair_order(report: ScanResult) -> Iterator[Finding]:
@@ -53,7 +70,7 @@ def in_fair_order(report: ScanResult) -> Iterator[Finding]:
 
 def choose_cards(report: ScanResult, most: int) -> list[Card]:
     """In the order in which they deserve room: a few clean samples of each split, then those with findings."""
-    faulty = dict.fromkeys(f.sample for f in in_fair_order(report) if f.sample and f.severity != "note")
+    faulty = dict.fromkeys(f.sample for f in in_fair_order(report) if f.sample and _deserves_a_look(f))
     involved = {path for finding in report.findings if finding.severity != "note" for path in finding.related}
     by_split = defaultdict(list)
     for sample in report.dataset.samples:
@@ -78,7 +95,8 @@ def draw_files(report: ScanResult, measurer: Measurer, cards: Sequence[Card]) ->
     side = _LARGE_SIDE if len(cards) <= _FEW_CARDS else _SMALL_SIDE
     subjects = (CardSubject(report, card.sample, card.findings, side, owners) for card in cards)
     plans = () if report.is_of_loader else PLANS  # Its findings are about tensors, which the files would not show.
-    planned = [[picture for plan in plans for picture in plan(subject)] for subject in subjects]
+    own = report.own_pictures or (lambda _: ())
+    planned = [[*own(subject)] or [each for plan in plans for each in plan(subject)] for subject in subjects]
     answers = measurer.run(picture.job for pictures in planned for picture in pictures)
     for pictures in planned:
         drawn = zip(pictures, islice(answers, len(pictures)), strict=True)

@@ -4,20 +4,26 @@ import base64
 import html
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from datetime import datetime
+from functools import cache, partial
+from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
 
 from labelcheck import phrases
 from labelcheck.features import RULES
+from labelcheck.files.paths import is_url
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.findings import SEVERITIES
+from labelcheck.model.samples import Sample
 from labelcheck.report import summary
-from labelcheck.report.page.cards import Card, Draws, choose_cards, draw_files
+from labelcheck.report.change_text import change_lines
+from labelcheck.report.page.cards import Card, choose_cards, draw_files, with_all_to_review
 from labelcheck.report.page.classes import class_names, class_table, share_text
 from labelcheck.report.page.data import packed_data
 from labelcheck.report.result import ScanResult
+from labelcheck.settings.commands import review_command, with_page
 
 
 @dataclass(frozen=True)
@@ -26,35 +32,56 @@ class Room:
     picture_bytes: int
     findings: int
     """Those that are told with their messages."""
+    is_served: bool = False
+    """A server draws each picture when it is wanted, so the page lists all samples."""
 
 
 FILE = Room(150, 5_000_000, 30_000)
+SERVED = Room(0, 3_000_000, 300_000, is_served=True)
 NOTEBOOK = Room(24, 1_200_000, 3_000)
 
 
-def render(report: ScanResult, draw: Draws | None = None, room: Room = FILE) -> str:
-    """Without `draw`, and unless the report draws its own samples, workers are started to draw their files."""
-    draw = draw or report.draw
-    if draw is None:
+def render(report: ScanResult, measurer: Measurer | None = None, room: Room = FILE, path: str | None = None) -> str:
+    """`path` is where the page is written. Without a measurer, workers are started."""
+    if measurer is None:
         with Measurer(report.settings) as measurer:
-            return render(report, partial(draw_files, report, measurer), room)
+            return render(report, measurer, room, path)
+    verdict, report = summary.verdict_text(report), with_all_to_review(report)
     cards = choose_cards(report, room.cards)
-    for card, drawings in zip(cards, draw(cards), strict=True):
+    for card, drawings in zip(cards, (report.draw or partial(draw_files, report, measurer))(cards), strict=True):
         card.drawings = drawings
     faulty = [card for card in cards if not card.is_clean]
     clean = [card for card in cards if card.is_clean and card.drawings]
     clean = list(_within(clean, room.picture_bytes // 3 if faulty else room.picture_bytes))
     faulty = sorted(_within(faulty, room.picture_bytes - sum(card.weight for card in clean)), key=_urgency)
-    template = _environment().get_template("report.html")
-    return template.render(
-        report=report,
-        groups=summary.by_rule(report.findings),
-        cards=faulty,
-        clean=clean,
-        names=class_names(report),
-        classes=class_table(report),
-        data=packed_data(report, [*faulty, *clean], room.findings),
+    has_files = not (report.is_of_loader or is_url(report.root))
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            report=report,
+            verdict=verdict,
+            time=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M:%S %Z"),
+            groups=summary.by_rule(report.findings),
+            cards=faulty,
+            clean=clean,
+            names=class_names(report),
+            classes=class_table(report),
+            change_lines=list(change_lines(report.changes)) if report.changes else [],
+            is_served=room.is_served,
+            with_page=partial(with_page, page=path),
+            review=partial(review_command, report.settings, report.root) if has_files else None,
+            data=packed_data(report, [*faulty, *clean], room.findings, measurer, is_served=room.is_served),
+        )
     )
+
+
+def render_pictures(report: ScanResult, measurer: Measurer, sample: Sample) -> str:
+    """Of one sample, for a page that is served."""
+    card = Card(sample, [each for each in (*report.findings, *report.silenced) if each.sample == sample.id])
+    (card.drawings,) = draw_files(report, measurer, [card])
+    macros: Any = _environment().get_template("card.html").module
+    return str(macros.pictures(card, class_names(report), report.settings.has_ids))
 
 
 def in_frame(page: str, verdict: str) -> str:
@@ -81,6 +108,7 @@ def _urgency(card: Card) -> tuple[int, bool, str]:
     return min((SEVERITIES.index(f.severity), f.baselined, f.rule) for f in card.findings)
 
 
+@cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("labelcheck.report.page"),

@@ -141,11 +141,11 @@ def shapes_on_photo(subject: CardSubject) -> Iterator[Picture]:
         yield Picture(DrawShapes(subject.resolve(label), format, photo, subject.side, bad, turns, subject.move))
 
 
-_AS_STORED = (label_over_photo, shapes_on_photo)
+AS_STORED = (label_over_photo, shapes_on_photo)
 
 PLANS: tuple[PicturePlan, ...] = (
     damaged_files,
-    *_AS_STORED,
-    partial(best_fit, _AS_STORED),
-    partial(related_samples, _AS_STORED),
+    *AS_STORED,
+    partial(best_fit, AS_STORED),
+    partial(related_samples, AS_STORED),
 )

@@ -1,4 +1,4 @@
-// The data of page_data.py, what the user has decided, and the quarantine list that follows.
+// The data of data.py, and what the user has decided. A decision is a record as the review file holds it.
 
 const $ = (selector, parent = document) => parent.querySelector(selector);
 const $$ = (selector, parent = document) => [...parent.querySelectorAll(selector)];
@@ -11,81 +11,59 @@ async function unpack(text) {
 const data = await unpack($("#data").textContent);
 const toFinding = ([rule, severity, path, message, member, related, isKnown, isReason, count, values]) =>
   ({ rule, severity, path, message, member, related, isKnown, isReason, count, values });
-const samples = data.samples.map(([id, splits, files, fails, findings], index) =>
-  ({ id, splits, files, fails, fixed: data.fixed[index], findings: findings.map(toFinding), chosen: null }));
+const inReview = new Map(data.decisions);
+const samples = data.samples.map(([id, splits, files, fails, findings, classes], place) => ({
+  id, splits, files, fails, classes, place,
+  findings: findings.map(toFinding),
+  fixed: data.fixed?.[place],
+  // The items of a running loader have no files, so their ids stand in.
+  content: data.contents[place] ?? { images: "", labels: `${data.root}:${id}` },
+  stored: inReview.get(id),
+  own: undefined, // What was decided in this browser.
+}));
+const byId = new Map(samples.map((sample) => [sample.id, sample]));
 
+const decisionOf = ({ own, stored }) => (own && !(stored?.time > own.time && !data.isServed) ? own : stored);
+const chosenFor = (sample) => decisionOf(sample)?.decision ?? "open";
 // A failing sample is dropped until the user keeps it. An undecided one stays in the dataset.
-const choiceOf = (sample) => sample.chosen ?? (sample.fails ? "drop" : "open");
+const choiceOf = (sample) => (chosenFor(sample) === "open" && sample.fails ? "drop" : chosenFor(sample));
+const warningsOf = (sample) => [...new Set(sample.findings.filter((f) => f.severity === "warning").map((f) => f.rule))].sort();
 
-// A stored decision holds for a later page too, unless the sample now has other faults.
-const storeKey = `labelcheck:${data.list.root}`;
-const faultsOf = (sample) => [...new Set(sample.findings.filter((f) => f.severity !== "note").map((f) => f.rule))].sort().join();
-const readStore = () => new Map(JSON.parse(localStorage.getItem(storeKey) ?? "[]"));
-let isStored = true;
-
-function recall() {
-  try {
-    const stored = readStore();
-    for (const sample of samples) {
-      const [choice, faults] = stored.get(sample.id) ?? [];
-      sample.chosen = choice && faults === faultsOf(sample) ? choice : null;
-    }
-  } catch {
-    isStored = false;
+function record(changes) {
+  const time = new Date().toISOString();
+  for (const [sample, decision, comment] of changes) {
+    sample.own = { sample: sample.id, decision, comment, rules: warningsOf(sample), time, files: sample.files, content: sample.content };
   }
+  save(changes.map(([sample]) => sample));
 }
 
-function store(changed) {
+// Each step holds ids with what was decided before. The tab remembers them, so that Undo outlives a reload.
+const UNDO_KEY = `labelcheck-undo:${data.root}`;
+const attempt = (action) => {
   try {
-    const stored = readStore();
-    for (const sample of changed) {
-      if (sample.chosen) stored.set(sample.id, [sample.chosen, faultsOf(sample)]);
-      else stored.delete(sample.id);
-    }
-    localStorage.setItem(storeKey, JSON.stringify([...stored]));
+    return action();
   } catch {
-    isStored = false;
+    return undefined; // A notebook's frame has no storage, and any storage may be full.
   }
+};
+const undoSteps = attempt(() => JSON.parse(sessionStorage.getItem(UNDO_KEY))) ?? [];
+const keepSteps = () => attempt(() => sessionStorage.setItem(UNDO_KEY, JSON.stringify(undoSteps.slice(-200))));
+const commentOf = (sample) => decisionOf(sample)?.comment ?? "";
+
+function decide(chosen, choice, comment) {
+  const changed = chosen.filter((sample) => chosenFor(sample) !== choice || comment !== undefined || hasNewWarnings(sample));
+  if (!changed.length) return;
+  undoSteps.push(changed.map((sample) => [sample.id, chosenFor(sample), commentOf(sample), sample.content.images]));
+  keepSteps();
+  record(changed.map((sample) => [sample, choice, choice === "open" ? "" : comment ?? commentOf(sample)]));
 }
 
-const undoSteps = [];
-
-function decide(chosen, choice) {
-  undoSteps.push(new Map(chosen.map((sample) => [sample, sample.chosen])));
-  for (const sample of chosen) sample.chosen = choice;
-  store(chosen);
-}
+// A keep covers only the warnings of its day.
+const hasNewWarnings = (sample) => chosenFor(sample) === "keep" && warningsOf(sample).some((rule) => !decisionOf(sample).rules?.includes(rule));
 
 function undo() {
-  const before = undoSteps.pop() ?? new Map();
-  for (const [sample, choice] of before) sample.chosen = choice;
-  store(before.keys());
-  return [...before.keys()];
-}
-
-// As `listed_samples` in shared_files.py: a file that a kept sample needs is shared, and is never moved.
-function listEntries() {
-  const isDropped = (sample) => choiceOf(sample) === "drop";
-  const needed = new Set([...data.needed, ...samples.filter((sample) => !isDropped(sample)).flatMap((sample) => sample.files)]);
-  const links = new Map(data.links);
-  return samples.filter(isDropped).map((sample) => {
-    const own = sample.files.filter((path) => !needed.has(path));
-    const shared = sample.files.filter((path) => needed.has(path) || links.get(path)?.some((link) => needed.has(link)));
-    const reasons = sample.findings.filter((finding) => (sample.fails ? finding.isReason : finding.severity !== "note"));
-    return {
-      id: sample.id,
-      split: sample.splits[0] ?? null,
-      files: own.length ? own : sample.files,
-      ...(shared.length && { shared }),
-      ...sample.fixed,
-      reasons: reasons.map(({ rule, path, message, count, values }) => ({ rule, path, message, count, ...(values && { values }) })),
-    };
-  });
-}
-
-// One sample on each line, as a scan writes it.
-function listText() {
-  const fields = Object.entries(data.list).map(([key, value]) => `  "${key}": ${JSON.stringify(value)},\n`);
-  const entries = [...listEntries(), ...data.kept].map((entry) => `\n    ${JSON.stringify(entry)}`);
-  return `{\n${fields.join("")}  "samples": [${entries.join(",")}\n  ]\n}\n`;
+  const before = (undoSteps.pop() ?? []).filter(([id, , , images]) => byId.get(id)?.content.images === images);
+  keepSteps();
+  record(before.map(([id, decision, comment]) => [byId.get(id), decision, comment]));
+  return before.map(([id]) => byId.get(id));
 }

@@ -1,12 +1,14 @@
-"""Ask git what is in the index and what has changed. Paths are relative to the top of the work tree."""
+"""Ask git what is in the index or in a commit, and what has changed. Paths are relative to the top of the work tree."""
 
 import os
 import subprocess
+import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
-from labelcheck.errors import LabelcheckError
+from labelcheck.errors import BadInput, LabelcheckError, NotFetched
 from labelcheck.formats import FORMATS
 
 _PICTURE_ENDINGS = tuple(f".{extension}" for extension in FORMATS)
@@ -17,9 +19,15 @@ def without_pictures(paths: Sequence[str]) -> list[str]:
     return [path for path in paths if not path.endswith(_PICTURE_ENDINGS)]
 
 
+class Blob(NamedTuple):
+    id: str
+    size: int
+    is_link: bool
+
+
 class Repository:
-    def __init__(self) -> None:
-        self._home = os.curdir
+    def __init__(self, inside: str = os.curdir) -> None:
+        self._home = inside
         self._home = self.top = os.path.realpath(self._ask("rev-parse", "--show-toplevel").removesuffix("\n"))
 
     def _ask(self, *arguments: str, feed: Sequence[str] = (), **environment: str) -> str:
@@ -55,6 +63,57 @@ class Repository:
     def left_out(self) -> set[str]:
         """What a sparse checkout keeps off the disk."""
         return {entry[2:] for entry in self._paths("ls-files", "-z", "-t") if entry.startswith("S ")}
+
+    def commit_of(self, name: str) -> str:
+        try:
+            return self._ask("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").strip()
+        except LabelcheckError:
+            raise BadInput(f"git knows no commit {name}") from None
+
+    def differing_from(self, commit: str) -> set[str]:
+        """The files that the work tree does not have as the commit has them."""
+        return set(
+            self._paths("diff", "-z", "--name-only", "--no-renames", "--no-relative", "--no-ext-diff", commit, "--")
+        )
+
+    def blobs_in(self, commit: str) -> dict[str, Blob]:
+        entries = (
+            (head.split(), path)
+            for head, _, path in (x.partition("\t") for x in self._paths("ls-tree", "-zrl", commit))
+        )
+        return {path: Blob(x[2], int(x[3]), x[0] == "120000") for x, path in entries if x[3].isdecimal()}
+
+    def content(self, blob: str) -> bytes:
+        assert self._reader.stdin and self._reader.stdout
+        self._reader.stdin.write(f"{blob}\n".encode())
+        self._reader.stdin.flush()
+        size = self._reader.stdout.readline().rpartition(b" ")[2].strip()
+        if not size.isdigit():
+            raise NotFetched("git does not have its content")
+        return self._reader.stdout.read(int(size) + 1)[:-1]
+
+    @cached_property
+    def _reader(self) -> "subprocess.Popen[bytes]":
+        """One process gives all contents. It ends with this object, and a partial clone fetches nothing for it."""
+        environment, pipe = os.environ | {"GIT_NO_LAZY_FETCH": "1"}, subprocess.PIPE
+        process = subprocess.Popen(
+            ["git", "cat-file", "--batch"], cwd=self._home, env=environment, stdin=pipe, stdout=pipe
+        )
+        weakref.finalize(self, process.communicate)
+        return process
+
+    @cached_property
+    def large_files(self) -> str:
+        """Where Git LFS keeps its objects."""
+        shared = os.path.join(self._home, self._ask("rev-parse", "--git-common-dir").removesuffix("\n"))
+        return os.path.join(shared, self._ask("config", "--default", "lfs", "lfs.storage").strip(), "objects")
+
+    def base(self) -> str:
+        """What `changes` compares with."""
+        start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+        with suppress(LabelcheckError):
+            return self._ask("merge-base", "--end-of-options", start, end).strip() if start and end else "HEAD"
+        return start or "HEAD"
 
     def files_named(self, arguments: Sequence[str]) -> list[str]:
         return [self.relative(name) for name in arguments]

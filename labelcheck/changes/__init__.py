@@ -1,0 +1,1 @@
+"""A dataset over time: what differs between two versions, as the loss sees it."""

@@ -1,0 +1,1 @@
+"""`labelcheck review`: store what people decide, from the command line or from the page that it serves."""

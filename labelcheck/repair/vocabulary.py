@@ -1,0 +1,94 @@
+"""Join the classes of a delivery to those of a dataset, by their names."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from labelcheck.errors import LabelcheckError
+from labelcheck.files.paths import folder_of, folders_above
+from labelcheck.model.facts import Facts, Number
+from labelcheck.model.loader import VOID_MARKERS
+from labelcheck.model.samples import Dataset
+from labelcheck.settings.options import Settings
+
+VOID, BACKGROUND, FOREGROUND = "(ignored)", "(0)", "(1)"
+"""They stand for names where a value has a meaning, and no name."""
+_MEANS_VOID = frozenset(["void", "ignore", "ignored", "unlabeled", "unlabelled"])
+
+
+def spelt(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", name.casefold()).strip()
+
+
+def is_binary(settings: Settings) -> bool:
+    return not settings.has_ids or (settings.classes == 2 and not settings.names)
+
+
+class Theirs:
+    """What each stored value of a delivery is called."""
+
+    def __init__(self, dataset: Dataset, settings: Settings) -> None:
+        self._settings = settings
+        is_told = any(map(settings.is_chosen, ("colors", "map", "reduce_zero_label", "preset", "threshold")))
+        self._lists = {} if is_told else {folder_of(path): each for each in dataset.class_lists for path in each.paths}
+
+    def names_in(self, path: str, facts: Facts) -> dict[Number, str | None]:
+        """None for a value that no table explains. The table that lies nearest above the label counts."""
+        settings, values = self._settings, facts.counts.values if facts.counts else ()
+        own = next((self._lists[folder] for folder in folders_above(path) if folder in self._lists), None)
+        loader = settings.loader_for(path)
+        if own:
+            colors = [int.from_bytes(facts.palette[3 * place : 3 * place + 3], "big") for place in range(len(values))]
+            colors = colors if facts.palette else [int(value) * (1 if facts.colored else 0x010101) for value in values]
+            is_painted = facts.colored or (bool(facts.palette or any(colors)) and {*colors} <= own.colors.keys())
+            if is_painted and own.colors:
+                return dict(zip(values, map(own.colors.get, colors), strict=True))
+            ids = [value // 0x010101 if not value % 0x010101 else None for value in values] if facts.colored else values
+            return {value: _name(each, own.names, settings) for value, each in zip(values, ids, strict=True)}
+        seen = loader.see(values, facts)
+        if is_binary(settings):
+            ends = {0: BACKGROUND, 1 if settings.has_ids else loader.divisor(facts): FOREGROUND}
+            return {
+                value: ends.get(each) if each is not None else None for value, each in zip(values, seen, strict=True)
+            }
+        if not settings.names:
+            raise LabelcheckError(f"nothing names the classes of {path}. Put a class list or a colour table beside it")
+        return {value: _name(each, settings.names, settings) for value, each in zip(values, seen, strict=True)}
+
+
+def _name(value: Number | None, names: Mapping[int, str], settings: Settings) -> str | None:
+    if value in settings.ignored or (value in VOID_MARKERS and value not in names):
+        return VOID
+    return names.get(value) if isinstance(value, int) else None
+
+
+class Ours:
+    """What a dataset stores for each name, so that its loader arrives at that class."""
+
+    def __init__(self, settings: Settings, model: Facts, labels: Iterable[Facts]) -> None:
+        loader = settings.loader
+        used = Counter(
+            value for facts in labels if facts.counts and facts.mode == model.mode for value in facts.counts.values
+        )
+        possible: Sequence[Number] = (
+            [*(settings.colors.ids if settings.colors else ())] if model.colored else range(256)
+        )
+        if model.palette and settings.colors:
+            raise LabelcheckError("--like cannot write labels whose palette is read through --colors")
+        values = [*(value for value, _ in used.most_common()), *possible]
+        stored = {
+            seen: int(value) for value, seen in reversed(list(zip(values, loader.see(values, model), strict=True)))
+        }
+        ids: dict[str, Number] = {
+            spelt(part): key for key, name in settings.names.items() for part in name.split(" + ")
+        }
+        if is_binary(settings):
+            ids |= {BACKGROUND: 0, FOREGROUND: 1 if settings.has_ids else loader.divisor(model)}
+        elif not ids:
+            raise LabelcheckError(
+                "nothing names the classes of the dataset after --like. Put a class_names.txt at its top"
+            )
+        if settings.ignored:
+            ids = dict.fromkeys([VOID, *_MEANS_VOID], max(settings.ignored)) | ids
+        self.stored = {name: stored[key] for name, key in ids.items() if key in stored}
+        self.names = list(settings.names.values())

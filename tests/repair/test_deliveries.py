@@ -1,0 +1,152 @@
+"""`fix --patch` and `fix --like`, and the tables for one's own questions."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+from make import FOUR, HEIGHT, WIDTH, binary, contents, dotted, pairs, put, run, scan, stripes, with_palette
+from PIL import Image
+from shape_sets import yolo
+
+import labelcheck
+
+ODD = {
+    "0 and 1": lambda mask: mask // 255,
+    "16-bit": lambda mask: mask.astype(np.uint16) * 257,
+    "16-bit and dark": lambda mask: mask.astype(np.uint16),
+    "alpha": lambda mask: np.dstack([0 * mask] * 3 + [mask]),
+    "RGB": lambda mask: np.dstack([mask] * 3),
+    "RGB of 0 and 1": lambda mask: np.dstack([mask // 255] * 3),
+}
+PAINT = np.uint8([(0, 0, 90), (0, 200, 0), (200, 0, 0)])
+
+
+def pixels(path):
+    return np.array(Image.open(path))
+
+
+@pytest.mark.parametrize("flags", [("--task", "binary"), ("--classes", 2, "--map", "255=1"), ()], ids=str)
+def test_a_patch_holds_the_odd_labels_as_the_others_are_stored(data, tmp_path, flags):
+    pairs(data, binary, 20)
+    for index, odd in enumerate(ODD.values()):
+        put(data / f"masks/{index}.png", odd(binary(index)))
+    before, out = contents(data), tmp_path / "out"
+    assert run("fix", data, *flags, "--patch", "--output", out).returncode == 0
+    assert contents(out).keys() == {f"masks/{index}.png" for index in range(len(ODD))} and contents(data) == before
+    assert all(np.array_equal(pixels(out / f"masks/{index}.png"), binary(index)) for index in range(len(ODD)))
+
+
+def test_plain_fix_mends_them_too_and_counts_only_what_it_changed(data, tmp_path):
+    put(pairs(data, binary) / "masks/1.png", ODD["0 and 1"](binary(1)))
+    done = run("fix", data, "--task", "binary", "--output", tmp_path / "out")
+    assert done.returncode == 0 and "10 samples" in done.stdout and "1 label rewritten" in done.stdout
+    assert np.array_equal(pixels(tmp_path / "out/masks/1.png"), binary(1))
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "flags"),
+    [
+        (lambda index: stripes(index, (0, 1)), stripes(1, (0, 255)), ("--classes", 2, "--ignore", 255)),
+        (lambda index: stripes(index, (0, 1, 2)), stripes(1, (0, 255)), ("--classes", 3)),
+        (stripes, ODD["alpha"](binary(1)), FOUR),
+        (binary, stripes(1, (0, 1, 2)), ("--task", "binary")),
+        (binary, PAINT[binary(1) // 255], ("--task", "binary")),
+    ],
+    ids=["void", "which class", "alpha among classes", "two foregrounds", "colours"],
+)
+def test_what_is_not_certain_is_not_mended(data, tmp_path, usual, odd, flags):
+    put(pairs(data, usual) / "masks/1.png", odd)
+    assert "Nothing was written" in run("fix", data, *flags, "--patch", "--output", tmp_path / "out").stdout
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_patch_gets_the_palette_of_the_others(data, tmp_path):
+    put(pairs(data, lambda index: with_palette(stripes(index))) / "masks/1.png", stripes(1).astype(np.uint16))
+    run("fix", data, *FOUR, "--patch", "--output", tmp_path / "out")
+    mended, usual = Image.open(tmp_path / "out/masks/1.png"), Image.open(data / "masks/2.png")
+    assert mended.getpalette()[:12] == usual.getpalette()[:12] and np.array_equal(mended, stripes(1))
+
+
+def three(index):
+    return stripes(index, (0, 1, 2))
+
+
+@pytest.fixture
+def delivery(data):
+    """Two jobs, whose tables give the same colours to other classes."""
+    for job, names, first in (("a", ("Sky", "ROAD", "car"), 20), ("b", ("car", "road", "sky"), 24)):
+        order = [0, 1, 2] if job == "a" else [2, 1, 0]
+        pairs(
+            data / job,
+            lambda index, order=order: PAINT[order][three(index)],
+            4,
+            "JPEGImages/{}.jpg",
+            "SegmentationClass/{}.png",
+            first,
+        )
+        rows = (f"{name}:{','.join(map(str, color))}::\n" for name, color in zip(names, PAINT, strict=True))
+        put(data / job / "labelmap.txt", "".join(rows) + "never used:9,9,9::\n")
+    return data
+
+
+@pytest.mark.parametrize(
+    ("stored", "config"),
+    [
+        (three, "classes = 3"),
+        (lambda index: three(index) * 10 + 7, 'classes = 3\nmap = "7=0,17=1,27=2"'),
+        (lambda index: (PAINT + 5)[three(index)], 'colors = "05055f=0,05cd05=1,cd0505=2"'),
+    ],
+    ids=["ids", "map", "colours"],
+)
+def test_a_delivery_is_stored_as_ours_is_by_each_folders_own_table(delivery, tmp_path, stored, config):
+    ours = pairs(tmp_path / "ours", stored, images="img/train/{}_sat.jpg", labels="ann/train/m_{}.png")
+    put(ours / "class_names.txt", "sky\nroad\ncar\n"), put(ours / "labelcheck.toml", config)
+    put(delivery / "a/JPEGImages/20.jpg", b"cut"), put(delivery / "b/SegmentationClass/24.png", PAINT[three(1)] + 1)
+    done, out = run("fix", delivery, "--like", ours, "--output", tmp_path / "out"), tmp_path / "out"
+    assert done.returncode == 1, done.stderr
+    assert {each["id"] for each in json.loads((out / "labelcheck-left-out.json").read_text())["samples"]} == {
+        "20",
+        "24",
+    }
+    for index in (21, 22, 23, 25, 26, 27):
+        assert np.array_equal(pixels(out / f"ann/train/m_{index}.png"), stored(index))
+        assert (out / f"img/train/{index}_sat.jpg").is_file()
+
+
+def test_a_dataset_without_names_or_masks_is_refused(delivery, tmp_path):
+    for ours, said in ((pairs(tmp_path / "plain", three), "class_names.txt"), (yolo(tmp_path / "boxes"), "one mask")):
+        done = run("fix", delivery, "--like", ours, "--output", tmp_path / "out")
+        assert done.returncode == 2 and said in done.stderr and not (tmp_path / "out").exists()
+
+
+def test_the_table_of_samples(data):
+    put(
+        pairs(data, images="images/val/{}.jpg", labels="masks/val/{}.png") / "masks/val/0.png",
+        dotted(0 * stripes(0), 9),
+    )
+    assert scan(data).samples[0] == {
+        "id": "0",
+        "split": "val",
+        "images": ["images/val/0.jpg"],
+        "labels": ["masks/val/0.png"],
+        "height": HEIGHT,
+        "width": WIDTH,
+        "classes": {0: HEIGHT * WIDTH - 2, 9: 2},
+        "rules": ["class-out-of-range"],
+    }
+    assert labelcheck.scan(yolo(data / "boxes", "1 .2 .2 .1 .1\n1 .7 .7 .1 .1\n")).samples[2]["classes"] == {1: 2}
+
+
+@pytest.mark.parametrize("name", ["=1+2", "-3", "@a", " +b"])
+def test_no_cell_is_a_formula(data, name):
+    pairs(data, lambda index: dotted(stripes(index), 9), 1, f"images/{name}.jpg", f"masks/{name}.png")
+    (row,) = csv.DictReader(io.StringIO(run("scan", data, *FOUR, "--format", "csv").stdout.lstrip("\ufeff")))
+    assert (row["sample"], json.loads(row["values"])) == (f"'{name}", {"9": 2})
+
+
+def test_stats_give_names_and_the_weight_of_the_foreground(data):
+    put(pairs(data, lambda index: stripes(index, (0, 0, 0, 1))) / "class_names.txt", 'soil\n"weed"\n')
+    exec(run("stats", data, "--classes", 2).stdout, names := {})
+    assert (names["class_names"], names["pos_weight"]) == (["soil", '"weed"'], [3.0])

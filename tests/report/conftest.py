@@ -1,0 +1,3 @@
+from browsing import browser, flawed, tab
+
+__all__ = ["browser", "flawed", "tab"]
