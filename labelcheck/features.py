@@ -23,6 +23,7 @@ load_in_order(
         "labelcheck.nnunet.rules",
         "labelcheck.packed.rules",
         "labelcheck.changes.rules",
+        "labelcheck.audit.rules",
         "labelcheck.review.rules",
         "labelcheck.loader.rules",
         "labelcheck.causes.findings",

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from make import pairs, photo, put, run, stripes
 from shape_sets import coco, yolo
+from versions import committed, git
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -95,14 +96,42 @@ def hugging_face_folder(root):
     put(root / "config.json", json.dumps({"id2label": {index: f"class {index}" for index in range(19)}}))
 
 
+def named_classes(root):
+    put(pairs(root) / "class_names.txt", "sky\nroad\ncar\ntree\n")
+    put(root / "labelcheck.toml", "classes = 4\nignore = [255]\n")
+
+
+def history(root):
+    named_classes(root)
+    for index in (7, 12):
+        put(root / f"images/{index:04}.jpg", photo(20 + index)), put(root / f"masks/{index:04}.png", stripes(index))
+    git(committed(root), "commit", "--allow-empty", "-m", "Again")
+
+
+def delivery(path):
+    named_classes(folder := Path("delivered"))
+    shutil.make_archive(path.stem, "zip", folder)
+
+
+def download(path):
+    run("review", shutil.copytree("data", "copy"), "--drop", "0001")
+    put(path, Path("copy/labelcheck-review.json").read_bytes())
+
+
 # What `data` is, where a page needs something other than the demo.
-DATA = {"repair.md": raw_cityscapes_ids, "shapes.md": shapes}
+DATA = {"repair.md": raw_cityscapes_ids, "shapes.md": shapes, "changes.md": history}
 
 NAMED = {
     "fixtures/": lambda root: shutil.copytree(FIXTURES, root),
     "data/train.txt": split_file,
     "labelcheck-quarantine.json": quarantine_list,
-    "~/Downloads/labelcheck-quarantine.json": quarantine_list,
+    "~/Downloads/labelcheck-decisions.json": download,
+    "delivery.zip": delivery,
+    "v1": pairs,
+    "v2": pairs,
+    "predicted": lambda root: [
+        put(root / path.name, path.read_bytes()) for path in Path("data/masks/val").glob("*.png")
+    ],
     "train.py": lambda path: put(path, DATASET),
     "mypackage": lambda root: put(root / "data.py", DATASET),
     "train.log": lambda path: put(path, "IndexError: Target 255 is out of bounds.\n"),

@@ -7,12 +7,14 @@ import importlib.util
 import json
 import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 import yaml
+from audit_sets import tiny_backbone
 from example_files import DATASET, make_files
 from make import put, run
 
@@ -26,8 +28,8 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 # These need another machine, so they are only parsed.
 REMOTE = re.compile(r"://|scheduler")
-# Its Python blocks are pieces of labelcheck's own modules, so they are only compiled here. `test_recipes.py` runs them.
-FRAGMENTS = "architecture.md"
+# Their Python blocks are only compiled here. `test_recipes.py` and the tests in `packed/` run them.
+FRAGMENTS = ("architecture.md", "packed.md")
 OTHER_PROGRAMS = {"git", "pip", "pipx", "pre-commit"}
 
 
@@ -67,13 +69,21 @@ class Reader:
             arguments, piped = arguments[:-2], Path(arguments[-1]).read_text()
         command, rest = command_of(arguments)
         command.make_context(command.name, list(rest))
-        if not REMOTE.search(line):
+        if command.name == "review" and not {"--keep", "--drop", "--import"} & {*rest}:
+            with subprocess.Popen([sys.executable, "-m", "labelcheck", *arguments], stdout=subprocess.PIPE) as server:
+                said = server.stdout.readline()
+                server.terminate()
+            assert b"http://127.0.0.1" in said
+        elif command.name == "audit" and "--predictions" not in rest:
+            if importlib.util.find_spec("transformers"):
+                assert run(*arguments, "--backbone", tiny_backbone("backbone")).returncode == 0
+        elif not REMOTE.search(line):
             done = run(*arguments, input=piped)
             assert done.returncode in (0, 1), f"{line}\n{done.stderr}"
 
     def python(self, code):
         compiled = compile(code, self.page.name, "exec")
-        if self.page.name == FRAGMENTS or REMOTE.search(code):
+        if self.page.name in FRAGMENTS or REMOTE.search(code):
             return
         if "torch" in code:
             if not importlib.util.find_spec("torch"):

@@ -1,5 +1,6 @@
 """Compare two versions of a dataset. A label whose bytes are the same is not decoded."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -68,6 +69,7 @@ class Comparison:
                 changes.renamed.append(Renamed(before.id, after.id))
             if before.splits != after.splits and before.split != after.split:
                 changes.moved.append(Moved(after.id, before.split, after.split))
+        changes.shared = _passed_on(pairs)
         is_read_alike = old.reading == new.reading or bool(new.dataset.format)
         differing = [
             (a.sample, b.sample) for a, b in pairs if a.content.labels != b.content.labels or not is_read_alike
@@ -134,19 +136,43 @@ class Comparison:
             yield Relabelled(sample, path, [each for each, _ in transitions])
 
     def _judge(self, labels: Sequence[Relabelled]) -> None:
-        """A label that came with another image may be anything."""
+        """Where the class list has moved, that is told once, and the labels are judged by their names."""
         dataset, replaced = self.new.dataset, set(self.changes.images)
-        settings = replace(self.new.settings, names=self.new.settings.names or self.old.settings.names)
-        labels = [label for label in labels if label.sample.id not in replaced]
+        names = self.new.settings.names or self.old.settings.names
+        settings, moved = replace(self.new.settings, names=names), faults.renumbering(self.old.settings.names, names)
+        if moved:
+            moves = [f"{names[new]} from {old} to {new}" for old, new in moved.items() if isinstance(new, int)]
+            dataset.faults.append(
+                ("", Fault("classes-swapped", f"the class list has moved {phrases.listing(moves, 3)}"))
+            )
+        labels = [
+            Relabelled(
+                sample, path, [structs.replace(x, old=moved.get(x.old, x.old)) for x in own], sample.id in replaced
+            )
+            for sample, path, own, _ in labels
+        ]
         found = list(faults.find_faults(labels, settings, are_shapes=bool(dataset.format)))
         for label, fault in found:
             own = f" ({label.sample.id})" * label.sample.is_entry
             label.sample.faults += ((label.path, structs.replace(fault, message=fault.message + own)),)
         told = (each for each in found if each[1].rule not in settings.disable)
         every = [faults.lead_of(sample) for sample in dataset.samples if sample.labels] if found else []
-        self.changes.shared = faults.shared_by_many(told, every, "label" if dataset.format else "mask")
-        if message := faults.renumbered_names(self.old.settings.names, self.new.settings.names):
-            dataset.faults.append(("", Fault("classes-swapped", message)))
+        self.changes.shared += faults.shared_by_many(told, every, "label" if dataset.format else "mask")
+
+
+def _passed_on(pairs: Sequence[tuple[Held, Held]]) -> list[str]:
+    """A loader or a script that pairs by position gives labels to their neighbours."""
+    counts = Counter(before.content.labels for before, _ in pairs)
+    owners = {before.content.labels: before.sample.id for before, _ in pairs if counts[before.content.labels] == 1}
+    taken = [
+        f"{after.sample.id} has that of {owners[after.content.labels]}"
+        for before, after in pairs
+        if before.content.images == after.content.images and before.content.labels != after.content.labels
+        if after.content.labels in owners
+    ]
+    return [f"{phrases.plural(len(taken), 'sample')} got another's old label: {phrases.listing(taken, 2)}"] * bool(
+        taken
+    )
 
 
 def _stem(sample: Sample) -> str:

@@ -12,7 +12,7 @@ from labelcheck.model.samples import Sample
 from labelcheck.model.shapes import Fault
 from labelcheck.settings.options import Settings
 
-_NEARLY_ALL = 0.9
+_NEARLY_ALL, _MOST = 0.9, 0.8
 _MANY = 2
 
 
@@ -21,6 +21,8 @@ class Relabelled(NamedTuple):
     path: str
     transitions: Sequence[Transition]
     """With those from a value to itself."""
+    has_other_image: bool = False
+    """Then it may be another scene. Only what keeps the old outlines is a sign."""
 
 
 class _Flows:
@@ -41,6 +43,11 @@ class _Flows:
         }
         """The classes that have become another one, nearly whole."""
         self.kept = [value for value in classes if 2 * self.goes[value][value] > self.goes[value].total()]
+        others = [value for value in self.goes if value in self.now]
+        self.stays = sum(self.goes[value][value] for value in others) / max(
+            1, sum(self.goes[x].total() for x in others)
+        )
+        """The share of the classes that are still there which is as it was. Another sample's label has little."""
         self.lost = [value for value in classes if value not in self.now]
 
     def _is_class(self, value: Value) -> bool:
@@ -74,7 +81,7 @@ def find_faults(
         swapped = sorted({listed(move, " and ") for move in map(frozenset, own.moves.items()) if move in swaps})
         is_renumbered = len({*own.moves.values()} - {*own.kept}) >= max(2, len(own.kept))
         had_content = len(own.goes.keys() - {None}) > (not are_shapes)
-        if had_content and (own.now == {None} if are_shapes else len(own.now) == 1):
+        if had_content and not label.has_other_image and (own.now == {None} if are_shapes else len(own.now) == 1):
             left = "no shape" if are_shapes else f"only {listed(own.now, '')}"
             yield label, Fault("label-blanked", f"{left} is left")
         elif settings.task == "instance":
@@ -84,7 +91,7 @@ def find_faults(
         elif is_renumbered:
             moves = [f"{named(old)} became {named(new)}" for old, new in own.moves.items()]
             yield label, Fault("classes-swapped", f"the classes have other ids: {phrases.listing(sorted(moves), 3)}")
-        elif own.lost and own.kept and settings.has_ids:
+        elif own.lost and own.kept and own.stays >= _MOST and settings.has_ids:
             yield label, Fault("class-erased", f"{listed(own.lost, ', ')} {'is' if len(own.lost) == 1 else 'are'} gone")
 
 
@@ -111,12 +118,8 @@ def _in_common(paths: Sequence[str], every: Sequence[str]) -> str:
     return f", which all {' and '.join(traits)}" if traits else f", from {name_of(min(paths))} to {name_of(max(paths))}"
 
 
-def renumbered_names(old: Mapping[int, str], new: Mapping[int, str]) -> str | None:
-    """The labels may be as they were, and still mean other classes."""
-    ids = {name.casefold(): value for value, name in old.items()}
-    moved = [
-        f"{name} from {ids[key]} to {value}"
-        for value, name in new.items()
-        if ids.get(key := name.casefold(), value) != value
-    ]
-    return f"the class list has moved {phrases.listing(moved, 3)}" if moved and len(ids) == len(old) else None
+def renumbering(old: Mapping[int, str], new: Mapping[int, str]) -> dict[Value, Value]:
+    """The new id of each class that the class list has moved."""
+    olds, news = ({key: name.casefold() for key, name in names.items()} for names in (old, new))
+    ids = {name: key for key, name in news.items() if olds.get(key) != name}
+    return {key: ids[name] for key, name in olds.items() if news.get(key) != name and name in ids}

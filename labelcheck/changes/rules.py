@@ -2,6 +2,9 @@
 
 from labelcheck.judge.registry import declare_rule
 
+OF_CHANGES = ("classes-swapped", "class-erased", "label-blanked")
+"""A keep covers these too. It approves the label as it is, whatever it was before."""
+
 declare_rule(
     __name__,
     "classes-swapped",

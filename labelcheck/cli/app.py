@@ -57,6 +57,7 @@ _COMMANDS: dict[str, Function] = {
     "show": show.show,
     "stats": dataset.stats,
     "explain": checking.explain,
+    "audit": checking.audit,
     "diff": checking.diff,
     "review": review.review,
     "fix": fix.fix,

@@ -131,6 +131,7 @@ def diff(
     html: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write a page with old, new and the difference.")
     ] = None,
+    no_quarantine: Annotated[bool, typer.Option("--no-quarantine", hidden=True)] = False,
 ) -> None:
     """Show what has changed in a dataset, and check its newer version.
 
@@ -141,7 +142,44 @@ def diff(
     from labelcheck.changes import diffing
     from labelcheck.report.outputs import Outputs
 
-    outputs = Outputs(quarantine, not quarantine, html, None)
+    outputs = Outputs(quarantine, no_quarantine or not quarantine, html, None)
     report, written = diffing.diff(paths, since, flags, outputs, config, terminal.progress)
     print_report(report, format, verbose, written)
     sys.exit(0 if report.ok else 1)
+
+
+@with_settings("loader", "layout", "rules", "execution")
+def audit(
+    flags: dict[str, Any],
+    paths: Paths,
+    predictions: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIR", help="Your model's output for each sample: a picture of ids, or a .npy of probabilities."
+        ),
+    ] = None,
+    backbone: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|DIR", help="A Hugging Face model of images. Default: facebook/dinov2-small."),
+    ] = None,
+    top: Annotated[
+        int, typer.Option(metavar="N", min=0, show_default=False, help="How many to show. Default: 20.")
+    ] = 20,
+    config: Config = None,
+    format: FormatOption = "text",
+    verbose: Verbose = False,
+    html: Html = None,
+    no_quarantine: Annotated[bool, typer.Option("--no-quarantine", hidden=True)] = False,
+) -> None:
+    """Rank the labels that are valid, and most likely wrong.
+
+    It needs no model of yours. Without --predictions, it downloads a backbone once. It quarantines nothing.
+
+    Example: labelcheck audit data --classes 19 --ignore 255 --html audit.html
+    """
+    from labelcheck.audit import auditing
+    from labelcheck.report.outputs import Outputs
+
+    options = auditing.AuditOptions(predictions, backbone, top)
+    report, written = auditing.audit(paths, flags, options, Outputs(None, True, html, None), config, terminal.progress)
+    print_report(report, format, verbose, written)

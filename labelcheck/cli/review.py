@@ -60,8 +60,10 @@ def review(
         if not (choices or download):
             _serve(session, port)
             return
-        imported, unknown = session.take_in(download) if download else ([], 0)
+        imported, unknown, overruled = session.take_in(download) if download else ([], 0, [])
         _tell(session, [*imported, *session.decide(choices)])
+    if overruled:
+        terminal.tell(f"Not stored, since the review file has a newer decision: {listing(overruled, 5)}")
     if unknown:
         terminal.tell(f"Not stored: {plural(unknown, 'decision')} about samples that are gone, or have changed.")
 

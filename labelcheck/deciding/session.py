@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import structs
 
+from labelcheck.changes.rules import OF_CHANGES
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.paths import PathLike, tails_of
 from labelcheck.measure.measurer import Measurer
@@ -18,7 +19,7 @@ from labelcheck.phrases import listing
 from labelcheck.pipeline import scan_target, target_of
 from labelcheck.report.public import Report
 from labelcheck.review import stored
-from labelcheck.review.contents import contents_of
+from labelcheck.review.contents import UNREAD, contents_of
 from labelcheck.review.matching import matched
 
 
@@ -26,6 +27,7 @@ class Session:
     def __init__(self, report: Report, measurer: Measurer, file: str) -> None:
         self.report, self.measurer, self.file = report, measurer, file
         self.samples = {sample.id: sample for sample in report.dataset.samples}
+        self._failing = {sample.id for sample, _ in report.quarantined}
         self._pictures: dict[str, str] = {}
         self._warnings: dict[str | None, set[str]] = {}
         for finding in (*report.findings, *report.silenced):
@@ -51,13 +53,18 @@ class Session:
     def decide(self, choices: Sequence[tuple[Sample, Choice, str]]) -> list[Decision]:
         """Each comes with its comment."""
         contents = contents_of(self.report.dataset, [sample for sample, _, _ in choices], self.measurer)
+        for (sample, _, _), content in zip(choices, contents, strict=True):
+            if UNREAD in (content.images, content.labels) and sample.id not in self._failing:
+                raise LabelcheckError(
+                    f"the files of {sample.id} are gone since the scan. Start labelcheck review again"
+                )
         return self._store(
             [
                 Decision(
                     sample=x.id,
                     decision=choice,
                     comment=comment,
-                    rules=(*self._warnings.get(x.id, ()),),
+                    rules=(*self._warnings.get(x.id, ()), *OF_CHANGES),
                     time=stored.now(),
                     content=content,
                 )
@@ -65,8 +72,8 @@ class Session:
             ]
         )
 
-    def take_in(self, location: str) -> tuple[list[Decision], int]:
-        """Those of a download that were stored, and how many name no sample here. A newer decision stands."""
+    def take_in(self, location: str) -> tuple[list[Decision], int, list[str]]:
+        """Those of a download that were stored, how many name no sample here, and the samples with a newer one."""
         decisions, known = stored.read_decisions(location), self.report.dataset.decisions
         found = matched(decisions, self.report.dataset, self.measurer)
         if decisions and not found:
@@ -78,21 +85,24 @@ class Session:
             for key, (decision, _) in found.items()
             if key not in known or known[key][0].time < decision.time
         )
-        return self._store(list(newer)), len(decisions) - len(found)
+        others = (key for key, (own, _) in found.items() if key in known and known[key][0].decision != own.decision)
+        overruled = [key for key in others if known[key][0].time >= found[key][0].time]
+        return self._store(list(newer)), len(decisions) - len(found), overruled
 
     def _store(self, decisions: Sequence[Decision]) -> list[Decision]:
         known, twins, final = self.report.dataset.decisions, self._twins(decisions), []
-        for decision in decisions:
+        for decision in (each for each in decisions if each.decision != "open" or each.sample in known):
             earlier = known.get(decision.sample, (decision, False))[0]
             rules = {*decision.rules, *(earlier.rules if earlier.content == decision.content else ())}
-            files, has_twin = self.samples[decision.sample].files, twins[_picture(decision.content)] > 1
+            files, has_twin = (
+                self.samples[decision.sample].files,
+                twins[own := _picture(decision.content)] > 1 or own == UNREAD,
+            )
             final.append(structs.replace(decision, rules=tuple(sorted(rules)), files=files, has_twin=has_twin))
         if final:
             stored.store(self.file, final, [known[each.sample][0] for each in final if each.sample in known])
         for decision in final:
             known[decision.sample] = decision, False
-            if decision.decision == "open":
-                del known[decision.sample]
         return final
 
     def _twins(self, decisions: Sequence[Decision]) -> Counter[str]:

@@ -4,7 +4,7 @@ import io
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import ExifTags, Image, ImageDraw, ImageOps
 
 from labelcheck.files.address import Ref
 from labelcheck.formats.opening import open_file
@@ -59,6 +59,12 @@ def read_photo(ref: Ref | None, budget: Budget, plane: int | None = None) -> Ima
         pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
         pixels = ((pixels - pixels.min()) * (255 / (np.ptp(pixels) or 1))).astype(np.uint8)
     return Image.fromarray(np.ascontiguousarray(pixels)).convert("RGB")
+
+
+def turned(photo: Image.Image, orientation: int) -> Image.Image:
+    """As an EXIF tag says."""
+    photo.getexif()[ExifTags.Base.Orientation] = orientation
+    return ImageOps.exif_transpose(photo) or photo
 
 
 def scaled(size: Size, scale: float) -> Size:

@@ -26,6 +26,7 @@ def compare_with_base(change: Change, new: Side, flags: Mapping[str, Any], measu
         now = Target(Scope(change.root), Store(change.root), listing_of(()), new.settings)
         old = older_side(revision.target(now, flags), new.settings, measurer)
         files, ids = {path for each in new.dataset.samples for path in each.files}, {x.id for x in new.dataset.samples}
+        files |= change.deleted  # They may have been renamed.
         part = [each for each in old.dataset.samples if each.id in ids or not files.isdisjoint(each.files)]
         comparison = Comparison(replace(old, dataset=replace(old.dataset, samples=part)), new, base[:12], measurer)
     except MachineFault:

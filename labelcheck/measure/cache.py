@@ -63,9 +63,10 @@ def fingerprint() -> int:
 class Cache:
     """A row is believed only if its seal matches the name, the stamp, the code and the row's own content."""
 
-    def __init__(self) -> None:
-        self._path = cache_folder() / "facts.sqlite"
-        self._seed = fingerprint()
+    def __init__(self, name: str = "facts", seed: int | None = None, most_bytes: int | None = None) -> None:
+        """With a `seed` of its own, its rows outlive a change of the code."""
+        self._path, self._most_bytes = cache_folder() / f"{name}.sqlite", most_bytes or _MAX_BYTES
+        self._seed = fingerprint() if seed is None else seed
         self._today = int(time.time() // 86400)
         self._unwritten: list[tuple[bytes, bytes, int, bytes]] = []
         self._written_at = time.monotonic()
@@ -161,7 +162,7 @@ class Cache:
             if db.execute("PRAGMA user_version").fetchone()[0] != self._today:
                 db.execute("DELETE FROM facts WHERE day < ?", [self._today - _KEEP_DAYS])
                 db.execute(f"PRAGMA user_version = {self._today}")
-            if self._path.stat().st_size > _MAX_BYTES:
+            if self._path.stat().st_size > self._most_bytes:
                 half = db.execute("SELECT count(*) FROM facts").fetchone()[0] // 2
                 db.execute("DELETE FROM facts WHERE rowid IN (SELECT rowid FROM facts ORDER BY day LIMIT ?)", [half])
 

@@ -9,7 +9,7 @@ DROPPED = "dropped"
 """The rule under which a dropped sample is listed."""
 
 Choice = Literal["keep", "drop", "open"]
-"""The last takes an earlier decision back, and is never stored in the review file."""
+"""The last takes an earlier decision back. It is stored too, so that no older download brings that back."""
 
 
 class Content(Struct, frozen=True, gc=False):

@@ -35,6 +35,24 @@ class Finding(Struct, frozen=True, gc=False):
     """The other places in the file that have the same fault."""
     count: int = 1
     """How many faults of an annotation file it stands for."""
+    score: float | None = None
+    """Where findings are ranked: from 0 to 1, and highest for the most suspect."""
+
+
+SUSPECT = "suspect-label"
+
+
+class Ranked(Struct, frozen=True):
+    """A sample's most suspect region. Without one, its score is 0."""
+
+    sample: str
+    path: str
+    score: float = 0
+    labelled: int | str | None = None
+    looks_like: int | str | None = None
+    """Among shapes, None is the background."""
+    box: tuple[int, ...] | None = None
+    """Left, top, right and bottom, in the image's pixels."""
 
 
 class Told(NamedTuple):

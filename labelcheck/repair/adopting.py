@@ -100,7 +100,9 @@ def adopt(
             if adopted.rejects:
                 folder.write(LEFT_OUT_NAME, list_json(report, adopted.rejects))
             copy = FileSource(Dataset(Store(absolute(str(options.output))), adopted.written, whole=False), measurer)
-            adopted.after = check(copy, replace(home.settings, baseline=None), progress, measurer)
+            after = check(copy, replace(home.settings, baseline=None), progress, measurer)
+            # Advice about the loader would be for the other dataset, and rest on these few labels.
+            adopted.after = replace(after, diagnoses=[], suggestion=None, other_reading=None)
     adopted.remarks += [
         f"Not checked, and not written: {each.message}." for each in source.dataset.unchecked if each.files
     ]
@@ -111,7 +113,11 @@ def _tables(
     source: FileSource, report: Report, home: _Home, adopted: Adopted
 ) -> list[tuple[Sample, dict[Number, int]]]:
     """For each sample that is taken, what becomes of its values. The scan's verdict on those does not count."""
-    theirs, tables, lacking = Theirs(source.dataset, report.settings), [], dict[str, str]()
+    theirs, tables, lacking = (
+        Theirs(source.dataset, report.settings, may_be_binary=home.classes.is_binary),
+        [],
+        dict[str, str](),
+    )
     faults = {x.id: [f for f in own if "reading" not in RULES[f.rule].needs] for x, own in report.listed}
     facts_of = source.facts((sample.labels[0], "ids") for sample in source.dataset.samples if sample.is_pair)
     for sample in source.dataset.samples:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from statistics import median
 from typing import NamedTuple
 
 import xxhash
@@ -20,6 +21,7 @@ from labelcheck.settings.options import Settings
 
 _WHITES = frozenset([1, 255, 65535])
 _GREY = 0x010101
+_CLEARLY = 0.1
 
 
 class Patch(NamedTuple):
@@ -39,6 +41,8 @@ class _Plan(NamedTuple):
 class _Label(NamedTuple):
     ref: Ref
     facts: Facts
+    share: float
+    """Of the pixels that are not 0."""
 
     @property
     def greys(self) -> list[Number] | None:
@@ -55,6 +59,12 @@ class _Label(NamedTuple):
         return self.facts.format, self.facts.mode
 
 
+def _share_drawn(facts: Facts) -> float:
+    if not (counts := facts.counts):
+        return 0
+    return 1 - counts.pixels[0] * (counts.values[0] == 0) / sum(counts.pixels)
+
+
 def patches_for(source: Source, settings: Settings, measurer: Measurer) -> dict[str, Patch]:
     """By the label's path."""
     dataset = source.dataset
@@ -64,7 +74,7 @@ def patches_for(source: Source, settings: Settings, measurer: Measurer) -> dict[
     for slot in range(max((len(sample.labels) for sample in dataset.samples), default=0)):
         refs = list(dict.fromkeys(ref for x in dataset.samples for ref in x.labels[slot : slot + 1] if not ref.key))
         labels = [
-            _Label(ref, facts.slim())
+            _Label(ref, facts.slim(), _share_drawn(facts))
             for ref, facts in zip(refs, source.facts((ref, "ids") for ref in refs), strict=True)
         ]
         plans += _plans([label for label in labels if not label.facts.problem], settings, source)
@@ -87,7 +97,10 @@ def _plans(labels: Sequence[_Label], settings: Settings, source: Source) -> Iter
         if facts.alpha_only and white:
             (alpha,) = source.facts([(label.ref, "pillow-alpha")])
             levels = alpha.counts.values if alpha.counts else ()
-            if {*levels} == {0, 255} or (white == 255 and not settings.has_ids):
+            # The object may as well be the transparent part. The opaque one must be about as large as is usual.
+            opaque, middle = _share_drawn(alpha), median(each.share for each in usual)
+            is_upright = abs(opaque - middle) + _CLEARLY < abs(1 - opaque - middle)
+            if is_upright and ({*levels} == {0, 255} or (white == 255 and not settings.has_ids)):
                 table = {level: spread * int(level * white // 255) for level in levels}
                 yield _Plan(label.ref, "pillow-alpha", table, model.ref, "a shape in the alpha channel")
         elif (

@@ -20,15 +20,14 @@ def spelt(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", name.casefold()).strip()
 
 
-def is_binary(settings: Settings) -> bool:
-    return not settings.has_ids or (settings.classes == 2 and not settings.names)
-
-
 class Theirs:
     """What each stored value of a delivery is called."""
 
-    def __init__(self, dataset: Dataset, settings: Settings) -> None:
+    def __init__(self, dataset: Dataset, settings: Settings, *, may_be_binary: bool) -> None:
         self._settings = settings
+        self._is_binary = not settings.has_ids or (
+            may_be_binary and not settings.names and (settings.classes or 2) == 2
+        )
         is_told = any(map(settings.is_chosen, ("colors", "map", "reduce_zero_label", "preset", "threshold")))
         self._lists = {} if is_told else {folder_of(path): each for each in dataset.class_lists for path in each.paths}
 
@@ -46,7 +45,7 @@ class Theirs:
             ids = [value // 0x010101 if not value % 0x010101 else None for value in values] if facts.colored else values
             return {value: _name(each, own.names, settings) for value, each in zip(values, ids, strict=True)}
         seen = loader.see(values, facts)
-        if is_binary(settings):
+        if self._is_binary:
             ends = {0: BACKGROUND, 1 if settings.has_ids else loader.divisor(facts): FOREGROUND}
             return {
                 value: ends.get(each) if each is not None else None for value, each in zip(values, seen, strict=True)
@@ -82,8 +81,13 @@ class Ours:
         ids: dict[str, Number] = {
             spelt(part): key for key, name in settings.names.items() for part in name.split(" + ")
         }
-        if is_binary(settings):
-            ids |= {BACKGROUND: 0, FOREGROUND: 1 if settings.has_ids else loader.divisor(model)}
+        self.is_binary = not settings.has_ids or (not ids and (settings.classes or max(used) + 1) == 2)
+        if self.is_binary:
+            white = 1 if settings.has_ids else loader.divisor(model)
+            ids = {name: key and white for name, key in ids.items() if key in (0, 1)} | {
+                BACKGROUND: 0,
+                FOREGROUND: white,
+            }
         elif not ids:
             raise LabelcheckError(
                 "nothing names the classes of the dataset after --like. Put a class_names.txt at its top"
@@ -91,4 +95,4 @@ class Ours:
         if settings.ignored:
             ids = dict.fromkeys([VOID, *_MEANS_VOID], max(settings.ignored)) | ids
         self.stored = {name: stored[key] for name, key in ids.items() if key in stored}
-        self.names = list(settings.names.values())
+        self.names = list(settings.names.values()) or ["a background and a foreground, without names"]

@@ -13,7 +13,7 @@ from labelcheck.judge.coverage import Coverage
 from labelcheck.model.changes import Changes
 from labelcheck.model.decisions import DROPPED
 from labelcheck.model.drawings import Drawing
-from labelcheck.model.findings import ClassCount, Diagnosis, Finding, Suggestion, split_order
+from labelcheck.model.findings import ClassCount, Diagnosis, Finding, Ranked, Suggestion, split_order
 from labelcheck.model.samples import Dataset, Sample, Unchecked
 from labelcheck.model.shapes import ShapeCount
 from labelcheck.settings import Settings
@@ -51,6 +51,8 @@ class ScanResult:
     """The warnings with which a person has kept their samples."""
     changes: Changes | None = None
     """Since an older version, in a diff and in the hook."""
+    ranking: list[Ranked] | None = None
+    """Of an audit."""
     tallies: Sequence[bytes] = ()
     """For each sample, its size and its classes, packed."""
     own_pictures: Callable[[Any], Iterable[Any]] | None = field(default=None, compare=False)
@@ -127,6 +129,7 @@ class ScanResult:
             "mended": [{"path": path, "rule": rule} for path, rule in self.mended],
             "classes": self.classes,
             **({"changes": self.changes} if self.changes else {}),
+            **({} if self.ranking is None else {"ranking": self.ranking}),
         }
 
     @property

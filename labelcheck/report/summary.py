@@ -95,6 +95,11 @@ def cure_text(diagnosis: Diagnosis, report: ScanResult) -> str | None:
 
 
 def verdict_text(report: ScanResult) -> str:
+    if report.ranking:
+        shown = f"Look at the first {len(report.findings):,}" if report.findings else "None stands out"
+        return f"Ranked {plural(len(report.ranking), 'sample')}. {shown}: a high place is a hint, and no proof."
+    if report.ranking is not None:
+        return "No sample is ranked."
     total, failing = len(report.dataset.samples), len(report.quarantined)
     errors = [finding for finding in report.findings if finding.severity == "error"]
     warnings = sum(finding.severity == "warning" for finding in report.findings)

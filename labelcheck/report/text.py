@@ -72,7 +72,7 @@ def _could_look_deeper(report: ScanResult) -> bool:
     """Only a clean scan of a whole dataset of images and masks says so: any other has enough to tell."""
     dataset = report.dataset
     is_clean = not report.unchecked and all(finding.severity == "note" for finding in report.findings)
-    is_of_masks = dataset.whole and not (dataset.shape_kind or report.is_of_loader)
+    is_of_masks = dataset.whole and not (dataset.shape_kind or report.is_of_loader or report.ranking is not None)
     return is_clean and is_of_masks and not report.settings.deep and any(sample.is_pair for sample in dataset.samples)
 
 
@@ -99,7 +99,7 @@ def _changes(report: ScanResult, style: Style) -> Iterator[str]:
         return
     lines = list(change_lines(changes, len(report.dataset.samples) if style.verbose else 3))
     yield ""
-    yield style(f"Since {changes.since}:" if lines else f"No change since {changes.since}.", "strong")
+    yield style(f"Since {changes.since}:" if lines else f"No sample has changed since {changes.since}.", "strong")
     yield from (style(f"  {line}") for line in lines)
     yield from style.first([style(f"  {line}", "warning") for line in changes.shared], _LAYOUT_LINES)
     for change in changes.labels if style.verbose else ():
@@ -133,7 +133,7 @@ def _findings(report: ScanResult, style: Style) -> Iterator[str]:
         severity, rule = group[0].severity, group[0].rule
         share = _FILE_LINES // len(groups) - 1
         limit = max(1, min(share, 10 if severity == "error" and not report.diagnoses else 2))
-        shown = group if style.verbose or len(group) <= limit + 1 else group[:limit]
+        shown = group if style.verbose or report.ranking or len(group) <= limit + 1 else group[:limit]
         count = f"  {plural(len(group), noun)}" if group[0].path else ""
         yield f"{style(severity, severity)}  {style(rule, 'strong')}{count}{style(_values(group))}"
         for finding in shown:

@@ -11,6 +11,8 @@ from labelcheck.model.decisions import Content
 from labelcheck.model.samples import Dataset, Sample
 from labelcheck.shapes.outlines import Outline, outlines_of, upright_size
 
+UNREAD = "0" * 16
+"""The hash of a file that cannot be read."""
 _WITHOUT_AN_IMAGE = (1000, 1000)
 
 

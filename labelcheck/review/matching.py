@@ -16,48 +16,54 @@ def decisions_for(target: Target) -> list[Decision]:
     """Those in the nearest review file at the root or above it, and in any below it."""
     below = (target.store.locate(path) for path in target.listing.texts if name_of(path) == REVIEW_NAME)
     locations = dict.fromkeys(filter(None, [nearest_review(target.store.home), *below]))
-    return [each for location in locations for each in read_decisions(location) if each.decision != "open"]
+    return [each for location in locations for each in read_decisions(location)]
 
 
 def matched(decisions: Sequence[Decision], dataset: Dataset, measurer: Measurer) -> dict[str, tuple[Decision, bool]]:
-    """By the id of its sample: each decision, and whether that sample has changed since. Only a drop outlives that.
+    """By the id of its sample: each decision, and whether that sample has changed since. A keep does not outlive that.
 
     The samples with the decisions' names are hashed first. The others only if a decision is left over.
     """
-    found: dict[str, tuple[Decision, bool]] = {}
-    left = sorted(decisions, key=lambda each: each.time, reverse=True)
-    names = {name_of(path) for each in left for path in each.files} | {each.sample for each in left}
-    is_named = [x.id in names or not names.isdisjoint(map(name_of, x.files)) for x in dataset.samples] if left else []
-    known: list[tuple[Sample, Content]] = []
+    if not decisions:
+        return {}
+    names = {name_of(path) for each in decisions for path in each.files} | {each.sample for each in decisions}
+    groups: dict[bool, list[Sample]] = {True: [], False: []}
+    for sample in dataset.samples:
+        groups[sample.id in names or not names.isdisjoint(map(name_of, sample.files))].append(sample)
+    search = _Search(decisions)
+    search.known += zip(groups[True], contents_of(dataset, groups[True], measurer), strict=True)
+    search.settle(lambda x, _: x.labels or x.images, lambda d, sample, x: _is_same(d.content, x) and _is_at(d, sample))
+    search.settle(lambda x, _: x.images, lambda d, sample, x: _is_at(d, sample))
+    if dataset.whole and any(each.decision != "open" and not each.has_twin for each in search.left):
+        search.known += zip(groups[False], contents_of(dataset, groups[False], measurer), strict=True)
+        search.settle(lambda x, _: x, lambda d, sample, x: not d.has_twin)
+        search.settle(lambda x, _: x.images, lambda d, sample, x: not d.has_twin)
+    search.settle(lambda _, files: name_of(files[-1]) if files else None, lambda d, sample, x: _is_at(d, sample))
+    return {key: own for key, own in search.found.items() if own[0].decision != "keep" or not own[1]}
 
-    def take_in(*, named: bool) -> None:
-        samples = [sample for sample, own in zip(dataset.samples, is_named, strict=True) if own == named]
-        known.extend(zip(samples, contents_of(dataset, samples, measurer), strict=True))
 
-    def settle(key: Callable[[Content], Hashable], fits: Callable[[Decision, Sample, Content], bool]) -> None:
+class _Search:
+    def __init__(self, decisions: Sequence[Decision]) -> None:
+        self.left = sorted(decisions, key=lambda each: each.time, reverse=True)
+        self.known: list[tuple[Sample, Content]] = []
+        self.found: dict[str, tuple[Decision, bool]] = {}
+
+    def settle(
+        self, key: Callable[[Content, Sequence[str]], Hashable], fits: Callable[[Decision, Sample, Content], bool]
+    ) -> None:
+        """Gives a decision to a sample that has its key, and fits. An empty key matches nothing."""
         alike = defaultdict(list)
-        for sample, content in known:
-            alike[key(content)].append((sample, content))
+        for sample, content in self.known if self.left else ():
+            alike[key(content, sample.files) or None].append((sample, content))
         rest = []
-        for decision in left:
-            owners = [each for each in alike.get(key(decision.content), ()) if fits(decision, *each)]
+        for decision in self.left:
+            owners = [x for x in alike.get(key(decision.content, decision.files) or "", ()) if fits(decision, *x)]
             owners.sort(key=lambda each: each[0].id != decision.sample)
-            if free := next((each for each in owners if each[0].id not in found), None):
-                found[free[0].id] = decision, not _is_same(decision.content, free[1])
+            if free := next((each for each in owners if each[0].id not in self.found), None):
+                self.found[free[0].id] = decision, not _is_same(decision.content, free[1])
             elif not owners:
                 rest.append(decision)
-        left[:] = rest
-
-    if left:
-        take_in(named=True)
-        settle(lambda x: x.labels or x.images, lambda d, sample, x: _is_same(d.content, x) and _is_at(d, sample))
-        settle(lambda x: x.images, lambda d, sample, x: bool(x.images) and _is_at(d, sample))
-    if left and dataset.whole:
-        take_in(named=False)
-        settle(lambda x: x, lambda d, sample, x: not d.has_twin)
-        settle(lambda x: x.images, lambda d, sample, x: bool(x.images) and not d.has_twin)
-    settle(lambda x: x.labels if x.images else "", lambda d, sample, x: _is_at(d, sample))
-    return {key: own for key, own in found.items() if own[0].decision != "keep" or not own[1]}
+        self.left = rest
 
 
 def _is_same(decided: Content, seen: Content) -> bool:

@@ -75,7 +75,7 @@ def store(location: str, decisions: Sequence[Decision], replaced: Iterable[Decis
         gone = {_subject(each) for each in (*decisions, *replaced)}
         records = [(each, record) for each, record in records if _subject(each) not in gone]
         newest = {_subject(each): each for each in decisions}
-        records += [(each, msgspec.to_builtins(each)) for each in newest.values() if each.decision != "open"]
+        records += [(each, msgspec.to_builtins(each)) for each in newest.values()]
         records.sort(key=lambda pair: (pair[0].files, pair[0].sample))
         write(location, json_lines({**raw, "decisions": [record for _, record in records]}), _KIND)
 

@@ -54,6 +54,7 @@ def test_they_follow_their_samples_when_names_change_places(reviewed):
 
 def test_a_keep_ends_with_a_change_and_a_drop_does_not(reviewed):
     put(reviewed / "images/3.jpg", photo(33)), put(reviewed / "masks/5.png", stripes(0, (255,)))
+    put(reviewed / "images/5.jpg", photo(5), quality=50)
     report = scan(reviewed)
     assert found(report, "warning") >= {("all-ignored", "masks/3.png")} and listed(reviewed) == (0, {"5"})
     assert "changed since" in next(each.message for each in report.findings if each.rule == "dropped")
@@ -82,7 +83,8 @@ def test_forget_takes_it_out_of_the_list_and_other_records_stay(reviewed):
     assert listed(reviewed) == (0, {"5"})
     run("review", reviewed, *FOUR, "--forget", "5")
     assert listed(reviewed) == (0, set())
-    assert json.loads((reviewed / REVIEW).read_text()) == document | {"decisions": document["decisions"][:1]}
+    after = json.loads((reviewed / REVIEW).read_text())
+    assert (after["team"], after["decisions"][0]) == ("ours", document["decisions"][0])
 
 
 def test_a_scan_of_a_part_or_from_above_heeds_them(reviewed):
@@ -133,6 +135,9 @@ def test_the_hook_heeds_a_keep(reviewed):
 def test_an_import_yields_to_newer_decisions_and_refuses_another_datasets(reviewed, tmp_path):
     older = shutil.copy(reviewed / REVIEW, tmp_path / "older.json")
     run("review", reviewed, *FOUR, "--keep", "5")
-    assert run("review", reviewed, *FOUR, "--import", older).returncode == 0 and listed(reviewed) == (0, set())
+    assert "newer decision: 5" in run("review", reviewed, *FOUR, "--import", older).stdout and listed(reviewed) == (
+        0,
+        set(),
+    )
     other = pairs(tmp_path / "other", lambda index: dotted(stripes(index), 1), first=40)
     assert run("review", other, "--import", older).returncode == 2 and not (other / REVIEW).exists()

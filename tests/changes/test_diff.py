@@ -86,7 +86,7 @@ def test_ids_that_all_move_by_one(data):
 
 
 def test_a_repair_and_a_new_photo_are_no_accidents(data):
-    old, new = two(data, {4: SWAP})
+    old, new = two(data, {4: dict.fromkeys([1, 2, 3, 255], 0)})
     put(old / "masks/2.png", dotted(stripes(2), 9)), put(old / "masks/3.png", b""), put(new / "images/4.jpg", photo(44))
     report = compared(old, new, classes=4, ignore=255, strict=True)
     assert report.ok and [each.sample for each in report.changes.labels] == ["2", "3", "4"]
@@ -185,3 +185,31 @@ def test_an_image_beside_its_label_in_one_file_has_not_changed(data):
             np.savez(data / version / f"{index}.npz", image=photo(index), label=relabelled(stripes(index), table))
     done = run("diff", data / "v1", data / "v2", *FOUR, "--format", "json")
     assert [len(json.loads(done.stdout)["changes"][key]) for key in ("images", "labels")] == [0, 4]
+
+
+def test_a_swap_shows_though_the_photos_were_saved_again(data):
+    old, new = two(data, {3: SWAP})
+    put(new / "images/3.jpg", photo(3), quality=50)
+    assert rules(compared(old, new)) == {("classes-swapped", "3")}
+
+
+def test_labels_that_follow_their_class_list_are_told_once(data):
+    old, new = two(data, dict.fromkeys(range(10), SWAP))
+    put(old / "class_names.txt", "sky\nroad\ncar\ncar\n"), put(new / "class_names.txt", "sky\ncar\nroad\ncar\n")
+    assert rules(compared(old, new)) == {("classes-swapped", None)}
+
+
+def test_labels_that_went_to_their_neighbours(data):
+    old, new = two(data, label=lambda index: dotted(stripes(index), 0) * (np.arange(WIDTH) > index).astype(np.uint8))
+    for index in (3, 4):
+        shutil.copy(old / f"masks/{index + 1}.png", new / f"masks/{index}.png")
+    assert compared(old, new).changes.shared[0].startswith("2 samples got another's old label: 3 has that of 4")
+
+
+def test_the_hook_follows_a_rename_and_heeds_a_keep(repository):
+    root = committed(repository) / "set"
+    git(root, "mv", "images/3.jpg", "images/new.jpg"), git(root, "rm", "masks/3.png")
+    put(root / "masks/new.png", relabelled(stripes(3), SWAP)), git(root, "add", "-A")
+    assert "classes-swapped" in run("hook", cwd=root).stdout
+    run("review", root, "--keep", "new")
+    assert run("hook", "--strict", cwd=root).returncode == 0

@@ -23,19 +23,23 @@ ODD = {
 PAINT = np.uint8([(0, 0, 90), (0, 200, 0), (200, 0, 0)])
 
 
+def sparse(index):
+    return stripes(index, (0, 0, 0, 255))
+
+
 def pixels(path):
     return np.array(Image.open(path))
 
 
 @pytest.mark.parametrize("flags", [("--task", "binary"), ("--classes", 2, "--map", "255=1"), ()], ids=str)
 def test_a_patch_holds_the_odd_labels_as_the_others_are_stored(data, tmp_path, flags):
-    pairs(data, binary, 20)
+    pairs(data, sparse, 20)
     for index, odd in enumerate(ODD.values()):
-        put(data / f"masks/{index}.png", odd(binary(index)))
+        put(data / f"masks/{index}.png", odd(sparse(index)))
     before, out = contents(data), tmp_path / "out"
     assert run("fix", data, *flags, "--patch", "--output", out).returncode == 0
     assert contents(out).keys() == {f"masks/{index}.png" for index in range(len(ODD))} and contents(data) == before
-    assert all(np.array_equal(pixels(out / f"masks/{index}.png"), binary(index)) for index in range(len(ODD)))
+    assert all(np.array_equal(pixels(out / f"masks/{index}.png"), sparse(index)) for index in range(len(ODD)))
 
 
 def test_plain_fix_mends_them_too_and_counts_only_what_it_changed(data, tmp_path):
@@ -51,10 +55,11 @@ def test_plain_fix_mends_them_too_and_counts_only_what_it_changed(data, tmp_path
         (lambda index: stripes(index, (0, 1)), stripes(1, (0, 255)), ("--classes", 2, "--ignore", 255)),
         (lambda index: stripes(index, (0, 1, 2)), stripes(1, (0, 255)), ("--classes", 3)),
         (stripes, ODD["alpha"](binary(1)), FOUR),
+        (sparse, ODD["alpha"](255 - sparse(1)), ("--task", "binary")),
         (binary, stripes(1, (0, 1, 2)), ("--task", "binary")),
         (binary, PAINT[binary(1) // 255], ("--task", "binary")),
     ],
-    ids=["void", "which class", "alpha among classes", "two foregrounds", "colours"],
+    ids=["void", "which class", "alpha among classes", "a hole", "two foregrounds", "colours"],
 )
 def test_what_is_not_certain_is_not_mended(data, tmp_path, usual, odd, flags):
     put(pairs(data, usual) / "masks/1.png", odd)
@@ -150,3 +155,13 @@ def test_stats_give_names_and_the_weight_of_the_foreground(data):
     put(pairs(data, lambda index: stripes(index, (0, 0, 0, 1))) / "class_names.txt", 'soil\n"weed"\n')
     exec(run("stats", data, "--classes", 2).stdout, names := {})
     assert (names["class_names"], names["pos_weight"]) == (["soil", '"weed"'], [3.0])
+
+
+@pytest.mark.parametrize("names", ["", "soil\nweed\n"])
+def test_a_binary_delivery_gets_our_white(data, tmp_path, names):
+    ours = put(pairs(tmp_path / "ours", sparse) / "labelcheck.toml", 'task = "binary"').parent
+    pairs(data, lambda index: sparse(index) // 255, first=20)
+    for root in (ours, data) if names else ():
+        put(root / "class_names.txt", names)
+    assert run("fix", data, "--like", ours, "--output", tmp_path / "out").returncode == 0
+    assert np.array_equal(pixels(tmp_path / "out/masks/21.png"), sparse(21))

@@ -62,3 +62,8 @@ def test_any_sample_is_found_by_its_class_drawn_and_decided(served, data, tab):
     process.terminate(), process.wait()
     tab.locator("#large").get_by_text("Keep").click()
     expect(tab.locator("#unsaved")).to_contain_text("not saved yet: labelcheck review has ended")
+
+
+def test_a_decision_about_files_that_are_gone_is_refused(served, data):
+    (data / "images/0.jpg").unlink()
+    assert status(served[1], f"{urlsplit(served[1]).path}decisions", "POST", '[[0, "drop", ""]]') == 400

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.decisions import DROPPED
 from labelcheck.model.drawings import Drawing
-from labelcheck.model.findings import SEVERITIES, Finding, split_order
+from labelcheck.model.findings import SEVERITIES, SUSPECT, Finding, split_order
 from labelcheck.model.samples import Sample
 from labelcheck.report import summary
 from labelcheck.report.change_text import label_text
@@ -43,7 +43,7 @@ class Card:
 
 
 def _deserves_a_look(finding: Finding) -> bool:
-    return finding.severity != "note" or finding.rule in (DROPPED, CHANGED)
+    return finding.severity != "note" or finding.rule in (DROPPED, CHANGED, SUSPECT)
 
 
 def with_all_to_review(report: ScanResult) -> ScanResult:

@@ -103,9 +103,9 @@ def _within(cards: Iterable[Card], size: int) -> Iterator[Card]:
             yield card
 
 
-def _urgency(card: Card) -> tuple[int, bool, str]:
+def _urgency(card: Card) -> tuple[int, bool, str, float]:
     """The gravest first, and those of one rule together."""
-    return min((SEVERITIES.index(f.severity), f.baselined, f.rule) for f in card.findings)
+    return min((SEVERITIES.index(f.severity), f.baselined, f.rule, -(f.score or 0)) for f in card.findings)
 
 
 @cache

@@ -1,0 +1,1 @@
+"""`labelcheck audit`: rank the labels that are valid, and most likely wrong."""
