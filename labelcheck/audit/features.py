@@ -107,11 +107,18 @@ def unit(vectors: Array) -> Array:
 
 
 def folds_of(wholes: Array) -> Array:
-    """Runs of neighbouring files, which keeps the frames of a video together. A near copy joins its original."""
+    """Runs of neighbouring files, which keeps the frames of a video together. A near copy joins its original.
+
+    No fold grows past half, or a dataset of look-alikes would leave the others nothing to learn from.
+    """
     directions = unit(wholes - wholes.mean(axis=0))
     folds = np.arange(len(wholes)) * _FOLDS // len(wholes)
+    sizes = np.bincount(folds)
     for start in range(1, len(wholes), 128):
         for index, likeness in enumerate(directions[start : start + 128] @ directions[: start + 128].T, start):
-            if likeness[likest := likeness[:index].argmax()] >= _NEAR_COPY:
+            likest = likeness[:index].argmax()
+            if likeness[likest] >= _NEAR_COPY and 2 * sizes[folds[likest]] < len(wholes):
+                sizes[folds[index]] -= 1
+                sizes[folds[likest]] += 1
                 folds[index] = folds[likest]
     return folds

@@ -170,9 +170,7 @@ def _passed_on(pairs: Sequence[tuple[Held, Held]]) -> list[str]:
         if before.content.images == after.content.images and before.content.labels != after.content.labels
         if after.content.labels in owners
     ]
-    return [f"{phrases.plural(len(taken), 'sample')} got another's old label: {phrases.listing(taken, 2)}"] * bool(
-        taken
-    )
+    return [f"{len(taken):,} samples got another's old label: {phrases.listing(taken, 2)}"] * (len(taken) > 1)
 
 
 def _stem(sample: Sample) -> str:

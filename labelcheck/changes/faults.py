@@ -81,9 +81,10 @@ def find_faults(
         swapped = sorted({listed(move, " and ") for move in map(frozenset, own.moves.items()) if move in swaps})
         is_renumbered = len({*own.moves.values()} - {*own.kept}) >= max(2, len(own.kept))
         had_content = len(own.goes.keys() - {None}) > (not are_shapes)
-        if had_content and not label.has_other_image and (own.now == {None} if are_shapes else len(own.now) == 1):
+        if had_content and (own.now == {None} if are_shapes else len(own.now) == 1):
             left = "no shape" if are_shapes else f"only {listed(own.now, '')}"
-            yield label, Fault("label-blanked", f"{left} is left")
+            if not label.has_other_image:
+                yield label, Fault("label-blanked", f"{left} is left")
         elif settings.task == "instance":
             continue
         elif swapped:

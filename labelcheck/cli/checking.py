@@ -16,6 +16,9 @@ QuarantineOption = Annotated[
     typer.Option(metavar="FILE", help="Where to write the list of bad samples. Default: labelcheck-quarantine.json."),
 ]
 NoQuarantine = Annotated[bool, typer.Option("--no-quarantine", help="Do not write the list of bad samples.")]
+WritesNoList = Annotated[
+    bool, typer.Option("--no-quarantine", help="Write no list of bad samples. That is the default.")
+]
 Html = Annotated[
     str | None, typer.Option(metavar="FILE", help="Write a page on which you see the faults, and keep or drop samples.")
 ]
@@ -131,7 +134,7 @@ def diff(
     html: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write a page with old, new and the difference.")
     ] = None,
-    no_quarantine: Annotated[bool, typer.Option("--no-quarantine", hidden=True)] = False,
+    no_quarantine: WritesNoList = False,
 ) -> None:
     """Show what has changed in a dataset, and check its newer version.
 
@@ -169,7 +172,7 @@ def audit(
     format: FormatOption = "text",
     verbose: Verbose = False,
     html: Html = None,
-    no_quarantine: Annotated[bool, typer.Option("--no-quarantine", hidden=True)] = False,
+    no_quarantine: WritesNoList = False,
 ) -> None:
     """Rank the labels that are valid, and most likely wrong.
 

@@ -103,7 +103,7 @@ def test_a_binary_target_with_an_object_left_out(data):
 
 def test_a_box_of_another_class_with_no_model_of_the_users(data, tiny):
     for index in range(30):
-        label, left = np.zeros((96, 128), np.uint8), 16 * (index * 7 % 5)
+        label, left = truth(index) // 2 * 3, 16 * (index * 7 % 5)
         label[24:72, left : left + 48] = 1 + index % 2
         put(data / f"images/{index}.jpg", painted(label, index))
         put(data / f"labels/{index}.txt", f"{(index + (index == 7)) % 2} {(left + 24) / 128} 0.5 0.375 0.5\n")
@@ -132,8 +132,13 @@ def test_neighbours_and_near_copies_share_a_fold():
     assert folds_of(wholes).tolist() == [0 if index == 47 else index // 10 for index in range(50)]
 
 
+def test_look_alikes_do_not_all_share_a_fold():
+    assert np.bincount(folds_of(np.eye(2)[np.arange(50) % 2])).max() == 25
+
+
 def test_neither_a_scan_nor_an_audit_of_predictions_imports_torch(data):
-    code = "import sys, atexit; from labelcheck.cli import main; atexit.register(lambda: print('torch' in sys.modules)); main()"
+    code = "import sys, atexit; atexit.register(lambda: print('torch' in sys.modules))"
+    code += "; from labelcheck.cli import main; main()"
     for words in (["scan"], ["audit", "--predictions", data.parent / "predicted"]):
         done = subprocess.run([sys.executable, "-c", code, *words, scenes(data, 4)], capture_output=True, text=True)
         assert done.stdout.endswith("False\n"), done.stderr

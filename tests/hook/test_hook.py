@@ -154,7 +154,7 @@ def unchecked(done):
 
 
 def test_dataset_wide_rules_are_said_to_be_left_out_but_fail_no_strict_run(repo):
-    put(repo / "masks/1.png", stripes(50))
+    put(repo / "masks/1.png", dotted(stripes(1), 2))
     done = staged(repo, "--strict", "--format", "json")
     assert (done.returncode, unchecked(done)) == (0, ["dataset-rules"])
     assert "labelcheck scan ." in staged(repo).stdout

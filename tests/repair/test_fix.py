@@ -117,12 +117,11 @@ def test_a_mask_that_to_tensor_leaves_unscaled_keeps_its_strength(data, tmp_path
     assert np.unique(Image.open(tmp_path / "out/masks/0.png")).tolist() == [0, 255]
 
 
-def test_threshold_leaves_out_a_mask_that_it_would_erase(data):
+def test_threshold_mends_a_mask_that_it_would_erase(data):
     put(pairs(data, binary) / "masks/1.png", binary(1) // 255)
     put(data / "masks/2.png", binary(1) * 0)
-    assert fix(data, "--classes", 2, "--threshold", 128).returncode == 1
-    (left_out,) = json.loads((OUT / "labelcheck-left-out.json").read_text())["samples"]
-    assert left_out["id"] == "1" and np.array_equal(label("3.png"), binary(3) // 255)
+    assert fix(data, "--classes", 2, "--threshold", 128).returncode == 0
+    assert all(np.array_equal(label(f"{index}.png"), binary(index) // 255) for index in (1, 3))
 
 
 def test_threshold_refuses_the_indices_of_white(data):

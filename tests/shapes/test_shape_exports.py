@@ -222,7 +222,7 @@ def test_a_named_file_that_holds_no_shapes(data):
 def test_annotations_in_another_format_are_named(data):
     for index in range(3):
         put(data / f"images/{index}.jpg", photo(index))
-    put(data / "masks.csv", "ImageId,EncodedPixels\n0.jpg,1 3 10 5\n")
+    put(data / "masks.csv", "filename,xmin,ymin,xmax,ymax\n0.jpg,1,3,10,5\n")
     for flags in ({}, {"labels": "masks.csv"}):
         with pytest.raises(LabelcheckError, match=r"not read: masks\.csv"):
             scan(data, **flags)
