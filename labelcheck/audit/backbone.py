@@ -25,6 +25,8 @@ class Backbone:
     """It is loaded only if some photo is not in the cache."""
 
     def __init__(self, name: str) -> None:
+        if name.startswith((".", "/")) and not os.path.isdir(name):
+            raise LabelcheckError(f"--backbone: no such folder: {name}")
         if not (find_spec("torch") and find_spec("transformers")):
             raise LabelcheckError(
                 f"audit needs a backbone, so {install_hint('torch transformers', 'audit')}. Or pass --predictions"

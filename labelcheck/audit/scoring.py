@@ -94,9 +94,12 @@ def _shares(prediction: Array, cells: tuple[int, ...], classes: int) -> Array:
 def _candidates(label: Array, shares: Array, seen: Seen) -> Iterator[tuple[float, ...]]:
     """Evidence, class, likely class and box: of each labelled region, and of each blob in one that looks otherwise."""
     likeliest = shares.argmax(axis=-1)
+    said = seen.prediction if seen.prediction.shape == label.shape else likeliest  # Ids, before their blur.
     blobs = np.where((label >= 0) & (likeliest != label), label * shares.shape[-1] + likeliest, -1)
     for inside, weights in (region for codes in (label, blobs) for region in regions_in(codes)):
         own, mean, size = int(label[inside][0]), weights[inside] @ shares[inside], inside.mean()
+        if not seen.opinion and (said[inside] == own).all():
+            continue
         looks = int(np.where(np.arange(len(mean)) == own, -1, mean).argmax())
         evidence = _LOOKS * np.log(mean[looks] + _LEAST) + _SIZE * np.log(size / (size + _LARGE))
         evidence -= (_OWN if seen.opinion else _WHOLE) * np.log(mean[own] + _LEAST)

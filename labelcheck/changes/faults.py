@@ -79,7 +79,7 @@ def find_faults(
 
     for label, own in zip(labels, flows, strict=True):
         swapped = sorted({listed(move, " and ") for move in map(frozenset, own.moves.items()) if move in swaps})
-        is_renumbered = len({*own.moves.values()} - {*own.kept}) >= max(2, len(own.kept))
+        is_renumbered = len({*own.moves.values()} - {*own.kept}) >= max(2, len(own.kept), len(own.goes) / 2)
         had_content = len(own.goes.keys() - {None}) > (not are_shapes)
         if had_content and (own.now == {None} if are_shapes else len(own.now) == 1):
             left = "no shape" if are_shapes else f"only {listed(own.now, '')}"

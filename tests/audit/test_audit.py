@@ -40,7 +40,7 @@ def test_predictions_in_each_form(data, form):
         put(data.parent / f"predicted/{index}.npy", planes * 9 - 4 if form == "logits" else planes)
     report = audited(data, html="page.html")
     assert is_the_planted_block(report) and len(report.ranking) == 30 and report.ok and not report.listed
-    assert Path("page.html").read_text().count("The suspect region.") == 20
+    assert Path("page.html").read_text().count("The suspect region.") == len(report.findings) > 0
 
 
 def test_what_the_model_always_gets_wrong_is_allowed_for(data):
@@ -142,3 +142,12 @@ def test_neither_a_scan_nor_an_audit_of_predictions_imports_torch(data):
     for words in (["scan"], ["audit", "--predictions", data.parent / "predicted"]):
         done = subprocess.run([sys.executable, "-c", code, *words, scenes(data, 4)], capture_output=True, text=True)
         assert done.stdout.endswith("False\n"), done.stderr
+
+
+def test_predictions_that_equal_the_labels_accuse_none(data):
+    assert [each.sample for each in audited(scenes(data)).findings] == ["7"]
+
+
+def test_a_missing_folder_is_not_downloaded(data):
+    with pytest.raises(ValueError, match="no such folder"):
+        audited(scenes(data, 4), backbone="./absent")

@@ -203,7 +203,8 @@ def test_a_failing_worker_is_not_the_labels_fault(flawed, monkeypatch):
     failure = Written(Problem("unreadable-file", "no memory", lasting=False))
     monkeypatch.setattr(Measurer, "run", lambda self, jobs: (failure for _ in jobs))
     with pytest.raises(LabelcheckError, match="no memory"):
-        fixing.fix([flawed], {"classes": 4, "map": "0=1,1=0", "jobs": 1}, fixing.FixOptions(Path("all/out")))
+        flags = {"classes": 4, "ignore": 255, "map": "0=1,1=0", "jobs": 1}
+        fixing.fix([flawed], flags, fixing.FixOptions(Path("all/out")))
     with pytest.raises(LabelcheckError, match="not finished"):
         locate([pairs(Path("all"), count=2)], {})
     assert len(locate(["all"], {"exclude": ["out"]}).listing.pictures) == 4
