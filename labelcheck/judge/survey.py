@@ -98,6 +98,8 @@ class Survey:
             for name in shapes.categories or [use.label for use in shapes.uses for _ in range(use.count)]:
                 amounts[name] = amounts.get(name, 0) + 1
         size = next((each.facts.shape for each in (*case.images, *case.labels)), ())
+        # A float's no-data value is a whole number too large to pack.
+        amounts = {key: count for key, count in amounts.items() if not isinstance(key, int) or abs(key) < 1 << 63}
         self.tallies.append(_pack((size, amounts)))
 
     def _keep_example(self, number: int, labels: Sequence[Label]) -> None:

@@ -82,6 +82,7 @@ def test_oddities_are_warnings_at_most(data):
     assert report.ok and not scan(data, strict=True).ok
     assert found(report, "note") == {("reader-dependent", None)}
     assert found(report, "warning") == {
+        ("unfinished-label", "masks/6.png"),
         ("wrong-extension", "images/1.jpg"),
         ("exif-orientation", "images/2.jpg"),
         ("mixed-image-mode", "images/3.jpg"),
