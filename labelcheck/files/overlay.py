@@ -7,7 +7,7 @@ from typing import NamedTuple
 from labelcheck.errors import BadInput
 from labelcheck.files import textfile
 from labelcheck.files.address import Ref
-from labelcheck.files.packs.pack import raise_error
+from labelcheck.files.packs.pack import failing
 from labelcheck.files.remote import State
 from labelcheck.files.stores import Store
 
@@ -32,7 +32,7 @@ class Overlay(Store):
         try:
             return Ref(self.locate(ref.path), ref.key, partial(bytes, version.read()))
         except BadInput as error:
-            return Ref(self.locate(ref.path), ref.key, partial(raise_error, error))
+            return Ref(self.locate(ref.path), ref.key, failing(error))
 
     def read(self, path: str, limit: int = textfile.MOST_BYTES) -> bytes:
         if not (version := self.versions.get(path)):

@@ -108,7 +108,7 @@ class Pack:
             if self.is_sequential:
                 return partial(bytes, self.read(member, limit))
         except BadInput as error:
-            return partial(raise_error, error)
+            return failing(error)
         return partial(_read, self.location, self.state[0], self.index.kind, member, limit)
 
 
@@ -151,8 +151,13 @@ def _whole(data: bytes, size: int) -> bytes:
     return data
 
 
-def raise_error(error: Exception) -> NoReturn:
-    raise error
+def failing(error: BadInput) -> Callable[[], bytes]:
+    """A fetcher for a worker. The error travels without its cause, which may not be picklable."""
+    return partial(_raise, type(error), str(error))
+
+
+def _raise(kind: type[BadInput], message: str) -> NoReturn:
+    raise kind(message)
 
 
 @lru_cache(4)
