@@ -29,7 +29,7 @@ from labelcheck.judge.verdicts import Judge
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts, ProblemCause, View
 from labelcheck.model.findings import Finding
-from labelcheck.model.samples import Dataset, Sample, Unchecked
+from labelcheck.model.samples import SKIMMED, Dataset, Sample, Unchecked
 from labelcheck.passes import PASSES, Progress, no_progress
 from labelcheck.report.public import Report
 from labelcheck.settings import Settings
@@ -85,7 +85,7 @@ def check(
     dataset, samples = source.dataset, source.dataset.samples
     known = baseline.known_errors(settings.baseline, dataset) if settings.baseline else {}
 
-    judge, facts = Judge(dataset, settings), source.facts(_requests(samples, settings.view))
+    judge, facts = Judge(dataset, settings), source.facts(_requests(samples, settings))
     unread: dict[str, ProblemCause | None] = {}
     with ExitStack() as stack:
         passes = [stack.enter_context(closing(make(judge))) for make in sorted(PASSES, key=place_of)]
@@ -133,10 +133,12 @@ def check(
     )
 
 
-def _requests(samples: Iterable[Sample], view: View) -> Iterator[tuple[Ref, View]]:
+def _requests(samples: Iterable[Sample], settings: Settings) -> Iterator[tuple[Ref, View]]:
+    of_images: View = "ends" if settings.quick else "image"
+    view = settings.view
     for sample in samples:
         for ref in sample.images:
-            yield ref, "image"
+            yield ref, of_images
         for ref in sample.labels:
             yield ref, view
 
@@ -165,6 +167,9 @@ def _unchecked(judge: Judge, *, lacks_classes: bool) -> Iterable[Unchecked]:
         yield Unchecked(what, f"{phrases.plural(files, 'file')}: {reason}", files)
     if judge.survey.settings.group_by and judge.survey.dataset.whole:
         yield from grouping.ungrouped(judge.survey.dataset, judge.survey.settings.group_by)
+    if judge.skimmed:
+        what = f"the pixels of {phrases.plural(judge.skimmed, 'photo')}, and whether some are copies (--quick)"
+        yield Unchecked(SKIMMED, what, judge.skimmed)
     yield from judge.unchecked
     if not judge.survey.dataset.shape_kind:
         yield from unchecked_guess(judge.survey.settings)

@@ -146,7 +146,7 @@ def _try(judge: Judge, settings: Settings) -> Trial:
                 if label.has_values and (refused := [v for v, fate in fates if fate in ("void", "out-of-range")]):
                     trial.refused.setdefault(number, (slot, refused))
             if label.has_values:
-                buckets.update([bucket for bucket, _, _ in label.reading.buckets])
+                buckets.update(label.reading.buckets)
             everything.add_label(label, weight)
             if "palette-conflict" in errors - pattern.disabled and survey.dataset.whole:
                 palettes.add(label, number, weight)

@@ -27,7 +27,7 @@ KeepListsOption = Annotated[
 ]
 
 
-@with_settings("loader", "layout", "rules", "execution")
+@with_settings("loader", "layout", "rules", "execution", "scan")
 def scan(
     flags: dict[str, Any],
     paths: Paths,

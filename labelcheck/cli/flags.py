@@ -15,6 +15,7 @@ _HEADINGS: dict[Section, str] = {
     "layout": "Which files to read",
     "rules": "What to check",
     "execution": "How to run",
+    "scan": "How to run",
 }
 
 FORMAT = typer.Option(show_default=False, help="What to print. Default: text.")

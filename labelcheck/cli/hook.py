@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from labelcheck.report.public import Report
 
 
-@with_settings("loader", "layout", "rules", "execution")
+@with_settings("loader", "layout", "rules", "execution", "scan")
 def hook(
     flags: dict[str, Any],
     files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...")] = None,

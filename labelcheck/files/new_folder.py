@@ -9,7 +9,7 @@ from pathlib import Path
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.drafts import c_function, flush_file, flush_folder
 from labelcheck.files.locking import LOCK_NAME, locked
-from labelcheck.files.paths import is_url, name_of
+from labelcheck.files.paths import folder_of, is_url, name_of
 from labelcheck.files.writing import check_folder, explained, write
 
 UNFINISHED = "labelcheck-unfinished.txt"
@@ -21,6 +21,7 @@ class NewFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._made: set[str] = set()
 
     def write(self, name: str, pieces: Iterable[bytes]) -> None:
         with explained(f"cannot write {self.path / name}"), open(self._place(name), "xb") as file:
@@ -36,8 +37,11 @@ class NewFolder:
             self._place(name).symlink_to(origin)
 
     def _place(self, name: str) -> Path:
-        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-        return self.path / name
+        place = self.path / name
+        if (folder := folder_of(name)) not in self._made:
+            place.parent.mkdir(parents=True, exist_ok=True)
+            self._made.add(folder)
+        return place
 
 
 @contextmanager

@@ -43,9 +43,12 @@ def read_range(location: str, start: int, end: int) -> bytes:
         return file.read(end - start)
 
 
-def open_ranges(location: str, size: int) -> BinaryIO:
-    """A file that can seek, and need not be closed. Of an object, only the parts that are read are downloaded."""
-    return io.BufferedReader(_Ranges(location, size), 1 << 20 if is_url(location) else 1 << 12)
+def open_ranges(location: str, size: int, least: int = 0) -> BinaryIO:
+    """A file that can seek, and need not be closed. Of an object, only the parts that are read are downloaded.
+
+    `least` is the fewest bytes that are asked for at a time.
+    """
+    return io.BufferedReader(_Ranges(location, size), least or (1 << 20 if is_url(location) else 1 << 12))
 
 
 class _Ranges(io.RawIOBase):

@@ -9,7 +9,7 @@ from labelcheck.errors import BadInput, MachineFault, Unsupported, install_hint
 from labelcheck.files.paths import split_url
 
 _TRIES = 4
-
+_S3 = ("s3", "s3a")
 State = tuple[int, bytes]
 """A file's size, and a stamp that changes with its content. It is empty where no stamp can be trusted."""
 
@@ -67,7 +67,8 @@ def _filesystem(url: str) -> tuple[Any, str]:
     import fsspec
 
     protocol, path = split_url(url)
-    return fsspec.filesystem(protocol), path
+    # To download in parts, s3fs would first ask for each object's size.
+    return fsspec.filesystem(protocol, **{"max_concurrency": 1} if protocol in _S3 else {}), path
 
 
 @contextmanager
@@ -75,7 +76,7 @@ def explained(url: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        is_s3 = split_url(url)[0] in ("s3", "s3a")
+        is_s3 = split_url(url)[0] in _S3
         raise MachineFault(f"cannot open {url}: {install_hint('s3fs', 's3') if is_s3 else error}") from None
     except Unsupported:
         raise

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from labelcheck.files.address import Ref
 from labelcheck.measure.measurer import Measurer
-from labelcheck.model.facts import Facts, View
+from labelcheck.model.facts import PHOTO_VIEWS, Facts, View
 from labelcheck.model.samples import Dataset
 
 
@@ -38,7 +38,9 @@ class FileSource:
         if not (format or known or self.amend):
             return self.measurer.facts(store, requests)
         every, ahead = tee(requests)
-        wanted = ((ref, format if format and view != "image" else view) for ref, view in ahead if ref not in known)
+        wanted = (
+            (ref, format if format and view not in PHOTO_VIEWS else view) for ref, view in ahead if ref not in known
+        )
         measured = self.measurer.facts(store, wanted)
         answers = ((ref, known[ref] if ref in known else next(measured)) for ref, _ in every)
         return (self.amend(ref, facts) if self.amend else facts for ref, facts in answers)

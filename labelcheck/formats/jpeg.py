@@ -10,6 +10,7 @@ from labelcheck.formats.refusals import Budget
 from labelcheck.model.facts import Facts
 from labelcheck.model.sketches import SIDE
 
+START, END = b"\xff\xd8\xff", b"\xff\xd9"
 _DHT, _SOS, _DQT, _DRI, _APP0, _APP2, _APP14, _COM = 0xC4, 0xDA, 0xDB, 0xDD, 0xE0, 0xE2, 0xEE, 0xFE
 _FRAMES = frozenset(range(0xC0, 0xD0)) - {_DHT, 0xC8, 0xCC}
 _COMMON_FRAMES = (0xC0, 0xC1, 0xC2)
@@ -34,11 +35,14 @@ def is_exotic(data: bytes) -> bool:
     return frame is not None and (frame[0] not in _COMMON_FRAMES or data[frame[1] : frame[1] + 1] != b"\x08")
 
 
-def intact_facts(data: bytes, budget: Budget, kept: list[Array] | None = None) -> Facts | None:
-    """Decodes every coefficient, but only an eighth of the picture. None sends the file to the real decoders.
+def head_end(data: bytes) -> int:
+    """Where the pixels begin. If that is past the end of `data`, it is as far as can be told."""
+    marker, _, end = [(0, 0, 0), *segments(data)][-1]
+    return end if marker == _SOS else max(end, len(data)) + 1
 
-    `kept` gets the picture in colour, at the smallest scale that is enough for a sketch.
-    """
+
+def head_facts(data: bytes, budget: Budget) -> Facts | None:
+    """None for a header that is unusual."""
     frames, is_plain, previous_end = [], True, 2
     for marker, start, end in segments(data):
         is_plain &= start == previous_end + 4
@@ -54,25 +58,35 @@ def intact_facts(data: bytes, budget: Budget, kept: list[Array] | None = None) -
     if len(frames) != 1 or frames[0][0] not in _COMMON_FRAMES or len(frames[0][1]) < 6:
         return None  # simplejpeg corrupts memory on lossless files.
     depth, height, width, components = struct.unpack_from(">BHHB", frames[0][1])
-    if depth != 8 or components not in (1, 3):
+    if depth != 8 or components not in (1, 3) or not (height and width):
         return None
     budget.admit((height, width))
-    if not accelerators.simplejpeg:
-        return None
     try:
         # Pillow parses metadata that libjpeg skips, and can fail on it.
         orientation = 1 if is_plain else decoders.exif_orientation(decoders.pillow_open(data, "JPEG"))
-        colors, side = (
-            ("GRAY", 1) if kept is None else ("GRAY" if components == 1 else "RGB", draft_side((height, width)))
-        )
+    except Exception:
+        return None
+    return Facts(format="JPEG", mode="L" if components == 1 else "RGB", shape=(height, width), orientation=orientation)
+
+
+def intact_facts(data: bytes, budget: Budget, kept: list[Array] | None = None, *, whole: bool = False) -> Facts | None:
+    """Decodes every coefficient, but only an eighth of the picture. None sends the file to the real decoders.
+
+    `kept` gets the picture in colour: `whole`, or else at the smallest scale that is enough for a sketch.
+    """
+    if not (facts := head_facts(data, budget)) or not accelerators.simplejpeg:
+        return None
+    colors = "GRAY" if kept is None or facts.mode == "L" else "RGB"
+    side = 0 if whole else 1 if kept is None else draft_side(facts.shape)
+    try:
         pixels = accelerators.simplejpeg.decode_jpeg(
-            data, colors, fastdct=True, min_height=side, min_width=side, strict=True
+            data, colors, fastdct=not whole, min_height=side, min_width=side, strict=True
         )
     except Exception:
         return None
     if kept is not None:
         kept.append(pixels)
-    return Facts(format="JPEG", mode="L" if components == 1 else "RGB", shape=(height, width), orientation=orientation)
+    return facts
 
 
 def draft_side(shape: tuple[int, ...]) -> int:

@@ -4,43 +4,51 @@ import errno
 import io
 import os
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import TimeoutError as TookTooLong
 from functools import partial
 from typing import BinaryIO
 
 from labelcheck.errors import BadInput, Damaged, MachineFault, NotFetched, OverLimit, Unsupported
 from labelcheck.files import remote
 from labelcheck.files.address import Ref
-from labelcheck.files.packs.pack import packed_file
+from labelcheck.files.packs.pack import ENDING, packed_file
 from labelcheck.files.paths import is_url
 from labelcheck.files.textfile import MOST_BYTES
+from labelcheck.files.waiting import Pace
 from labelcheck.formats.refusals import Refusal
 from labelcheck.model.facts import UNSUPPORTED
 
-_READ_AHEAD = 8
+Load = Callable[[Ref], BinaryIO]
+"""The part of a job that waits for the disk or the network. It may run ahead, in a thread."""
+
+_THREADS = 16
+_SMALL_BYTES = 4 << 20
 _RULES = ((Unsupported, UNSUPPORTED), (OverLimit, "too-large"), (Damaged, "corrupt-file"), (NotFetched, "not-fetched"))
-_downloads: dict[str, Callable[[], bytes]] = {}
 
 
-def open_file(ref: Ref) -> BinaryIO:
-    path = ref.path
+def load_whole(ref: Ref) -> BinaryIO:
+    """A large local file is only opened, and so is one of which a part is wanted."""
+    return opened(ref, 0 if ref.key else _SMALL_BYTES)
+
+
+def opened(ref: Ref, small: int = 0) -> BinaryIO:
+    """A local file of under `small` bytes is read at once."""
+    if fetch := _fetcher(ref):
+        return io.BytesIO(fetch())
     try:
-        if fetch := _downloads.pop(path, None) or _fetcher(ref):
-            return io.BytesIO(fetch())
-    except BadInput as error:
-        rule = next((rule for kind, rule in _RULES if isinstance(error, kind)), "unreadable-file")
-        raise Refusal(rule, str(error), lasting=isinstance(error, Damaged)) from None
-    try:
-        if not stat.S_ISREG(os.stat(path).st_mode):  # Opening a FIFO would hang.
-            raise Refusal("unreadable-file", "not a regular file", lasting=False)
+        state = os.stat(ref.path)
     except OSError as error:
-        if error.errno == errno.ENOENT and os.path.islink(path):
-            target = os.readlink(path)
-            raise Refusal("not-fetched", f"a link to {target}, which is not there", lasting=False) from None
+        if error.errno == errno.ENOENT and os.path.islink(ref.path):
+            raise NotFetched(f"a link to {os.readlink(ref.path)}, which is not there") from None
         raise
-    return open(path, "rb")
+    if not stat.S_ISREG(state.st_mode):  # Opening a FIFO would hang.
+        raise BadInput("not a regular file")
+    if state.st_size >= small:
+        return open(ref.path, "rb")
+    with open(ref.path, "rb", buffering=0) as file:
+        return io.BytesIO(file.read())
 
 
 def _fetcher(ref: Ref) -> Callable[[], bytes] | None:
@@ -52,22 +60,46 @@ def _fetcher(ref: Ref) -> Callable[[], bytes] | None:
     return partial(remote.download, ref.path) if is_url(ref.path) else None
 
 
-@contextmanager
-def reading_ahead(refs: Sequence[Ref], seconds: float) -> Iterator[None]:
-    """Downloads a batch's objects side by side, since each one mostly waits. None is awaited beyond `seconds`."""
-    threads = ThreadPoolExecutor(_READ_AHEAD)
-    for ref in refs:
-        if is_url(ref.path) and ref.path not in _downloads and (fetch := _fetcher(ref)):
-            _downloads[ref.path] = partial(_awaited, threads.submit(fetch), seconds)
-    try:
-        yield
-    finally:
-        _downloads.clear()
-        threads.shutdown(wait=False, cancel_futures=True)
+class ReadAhead:
+    """Loads the files of a worker's batch side by side, where they are remote or the disk has proved slow."""
+
+    def __init__(self) -> None:
+        self.pace = Pace()
+        self._threads = ThreadPoolExecutor(_THREADS)
+        self._started: dict[tuple[Ref, Load], Future[BinaryIO]] = {}
+        self._seconds = 0.0
+
+    def is_worthwhile(self, ref: Ref) -> bool:
+        return self.pace.is_slow or is_url(ref.path)
+
+    def start(self, loads: list[tuple[Ref, Load]], seconds: float) -> None:
+        """None is awaited beyond `seconds`."""
+        self._seconds = min(seconds, 1e6)
+        for ref, load in dict.fromkeys(loads):
+            if ref.fetch or not ENDING.search(ref.path):  # A pack that is not listed yet serves one thread.
+                self._started[ref, load] = self._threads.submit(load, ref)
+
+    def take(self, ref: Ref, load: Load) -> BinaryIO:
+        if not (self._started and (future := self._started.pop((ref, load), None))):
+            return self.pace.timed(load, ref)
+        try:
+            return future.result(self._seconds)
+        except TookTooLong:
+            if future.done():  # The system's own timeout, which has the same class.
+                raise
+            raise MachineFault(f"the file took over {self._seconds:g} s to arrive (see --timeout)") from None
+
+    def drop(self) -> None:
+        while self._started:
+            self._started.popitem()[1].cancel()
 
 
-def _awaited(download: Future[bytes], seconds: float) -> bytes:
+read_ahead = ReadAhead()
+
+
+def open_file(ref: Ref, load: Load = load_whole) -> BinaryIO:
     try:
-        return download.result(min(seconds, 1e6))
-    except TimeoutError:
-        raise MachineFault(f"the download took over {seconds:g} s (see --timeout)") from None
+        return read_ahead.take(ref, load)
+    except BadInput as error:
+        rule = next((rule for kind, rule in _RULES if isinstance(error, kind)), "unreadable-file")
+        raise Refusal(rule, str(error), lasting=isinstance(error, Damaged)) from None

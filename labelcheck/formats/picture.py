@@ -3,7 +3,7 @@
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
@@ -19,11 +19,15 @@ _DEPTHS = {"1": 1, "I;16": 16, "I;16B": 16, "I;16L": 16, "I": 32, "F": 32}
 _OPENCV_MAX_SIDE, _OPENCV_MAX_PIXELS = 1_000_000, 1 << 30
 _TENSOR_TYPES = {"I": np.int32, "I;16" if sys.byteorder == "little" else "I;16B": np.int16, "F": np.float32}
 _OPENCV_FLAGS: dict[View, int] = {"opencv-gray": decoders.GRAY, "ultralytics": decoders.ANY_DEPTH}
+_INTACT: dict[str, Callable[[bytes, Budget], Facts | None]] = {"PNG": png.intact_facts, "JPEG": jpeg.intact_facts}
 _COMPLAINT = re.compile(r"libpng error: .*|(?<=TIFF_Error ).*")
 
 
 def read(opened: OpenFile) -> Raster:
-    return open_picture(opened.file.read(), opened.format, opened.view, opened.budget)
+    data, shortcut = opened.file.read(), _INTACT.get(opened.format)
+    return open_picture(
+        data, opened.format, opened.view, opened.budget, shortcut(data, opened.budget) if shortcut else None
+    )
 
 
 def open_picture(data: bytes, format: str, view: View, budget: Budget, intact: Facts | None = None) -> Raster:

@@ -6,13 +6,16 @@ files as plain as `parse_plain` demands. All others go to the real decoders.
 
 import re
 import struct
+import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from labelcheck.files.deflate import decompressor, zlib
+from labelcheck.files.deflate import decompressor
+from labelcheck.formats.refusals import Budget
 from labelcheck.model.facts import Facts
 
-GRAY, PALETTE = 0, 3
+START, END = b"\x89PNG\r\n\x1a\n", b"\0\0\0\0IEND\xaeB`\x82"
+GRAY, RGB, PALETTE = 0, 2, 3
 _CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
 _DEPTHS = {0: (1, 2, 4, 8, 16), 2: (8, 16), 3: (1, 2, 4, 8), 4: (8, 16), 6: (8, 16)}
 _MODES = {0: "L", 2: "RGB", 3: "P", 4: "LA", 6: "RGBA", (0, 1): "1", (0, 16): "I;16", (4, 16): "RGBA"}
@@ -109,6 +112,32 @@ def parse_plain(data: bytes, header: Header) -> Plain | None:
     if not stream or stream[0][0] != 0x78 or (header.color == PALETTE) != (b"PLTE" in seen):
         return None
     return Plain(header, stream, seen.get(b"PLTE", b""), b"tRNS" in seen)
+
+
+def head_end(data: bytes) -> int:
+    """Where the pixels begin. If that is past the end of `data`, it is as far as can be told. 0 if it is no PNG."""
+    start = len(START)
+    while start + 8 <= len(data) and (head := _unpack_chunk_head(data, start))[1] != b"IDAT":
+        start += head[0] + 12
+    return start + 8 if data.startswith(START) else 0
+
+
+def head_facts(data: bytes, budget: Budget) -> Facts | None:
+    """None unless the file is plain up to its pixels, and has no EXIF behind them."""
+    end, stub = head_end(data), b"IDAT\x78"
+    stand_in = b"%b\0\0\0\1%b%b%b" % (data[: end - 8], stub, zlib.crc32(stub).to_bytes(4, "big"), END)
+    if not ((header := parse_header(data)) and parse_plain(stand_in, header)) or b"eXIf" in data[end:]:
+        return None
+    budget.admit((header.height, header.width), streamed=True)
+    return header.facts()
+
+
+def intact_facts(data: bytes, budget: Budget) -> Facts | None:
+    """None sends the file to the real decoders."""
+    if not (header := parse_header(data)):
+        return None
+    budget.admit((header.height, header.width))
+    return header.facts() if (plain := parse_plain(data, header)) and is_intact(plain) else None
 
 
 def _is_safe(kind: bytes, body: bytes, header: Header, seen: dict[bytes, bytes], *, after_data: bool) -> bool:

@@ -109,7 +109,8 @@ def is_container(path: str) -> bool:
 def companions_of(path: str) -> list[str]:
     """The files that may hold this header's voxels."""
     stem, _, extension = path.rpartition(".")
-    return [f"{stem}.{ending}" for ending in _DATA_FILES.get(extension.lower(), ())]
+    endings = _DATA_FILES.get(extension.lower())
+    return [f"{stem}.{ending}" for ending in endings] if endings else []
 
 
 def holds_array(path: str) -> bool:

@@ -40,6 +40,8 @@ class Coverage:
         needed = sample.labels if "reading" in rule.needs else sample.images + sample.labels
         if any(ref.path in self.unread for ref in needed):
             return False
+        if self.settings.quick and sample.images and "reading" not in rule.needs:
+            return False
         if self.is_of_loader and not earlier.get("probe"):
             return False  # A loader may crop or skip what a scan saw.
         has = {

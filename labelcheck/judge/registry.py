@@ -112,12 +112,33 @@ def _place(module: str) -> int:
     return _ORDER.index(module) if module in _ORDER else len(_ORDER)
 
 
+Condition = Callable[[Survey], object]
+"""Whether a check can fire at all in a scan. One that cannot is not called, which only saves time."""
+
+
+def always(survey: Survey) -> bool:
+    return True
+
+
+def has_shapes(survey: Survey) -> bool:
+    return bool(survey.dataset.shape_kind)
+
+
+def has_targets(survey: Survey) -> bool:
+    return not survey.settings.has_ids
+
+
+def with_setting(name: str) -> Condition:
+    return lambda survey: getattr(survey.settings, name)
+
+
 class Checks(Generic[Check]):
     """The checks that take one kind of subject."""
 
     def __init__(self, *needs: Need) -> None:
         self._needs = frozenset(needs)
         self._registered: list[tuple[str, Check, bool]] = []
+        self._conditions: dict[Check, Condition] = {}
 
     @cached_property
     def checks(self) -> list[tuple[Rule, Check]]:
@@ -129,6 +150,9 @@ class Checks(Generic[Check]):
             checks.insert(place, (RULES[name], check))
         return checks
 
+    def for_scan(self, survey: Survey) -> list[tuple[Rule, Check]]:
+        return [(rule, check) for rule, check in self.checks if self._conditions[check](survey)]
+
     def rule(
         self,
         name: str,
@@ -137,6 +161,7 @@ class Checks(Generic[Check]):
         stops: bool = False,
         needs: Iterable[Need] = (),
         rests_on: Iterable[str] = (),
+        when: Condition = always,
         **by_task: Severity,
     ) -> Callable[[Check], Check]:
         """Registers a function or a `DatasetRule` as a rule. Its docstring is the rule's page."""
@@ -145,15 +170,16 @@ class Checks(Generic[Check]):
             doc = inspect.getdoc(check) or ""
             module, every_need = check.__module__, self._needs.union(needs)
             RULES[name] = Rule(name, severity, doc, module, by_task, every_need, stops, frozenset(rests_on))
-            return self.also(name)(check)
+            return self.also(name, when=when)(check)
 
         return register
 
-    def also(self, name: str, *, first: bool = False) -> Callable[[Check], Check]:
+    def also(self, name: str, *, first: bool = False, when: Condition = always) -> Callable[[Check], Check]:
         """Registers one more way in which an existing rule fires. With `first`, it runs before the rule's others."""
 
         def register(check: Check) -> Check:
             self._registered.append((name, check, first))
+            self._conditions[check] = when
             vars(self).pop("checks", None)
             return check
 

@@ -1,7 +1,6 @@
 """What rules are asked about: a file, a label as the loss sees it, and a sample."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
 from typing import TypeVar
 
 from msgspec import Struct
@@ -32,8 +31,10 @@ class Reading(Struct, frozen=True, gc=False):
     counted: frozenset[Number | None]
     """What the loss sees and does not ignore."""
     divisor: float
-    buckets: Sequence[tuple[Bucket, int, int]]
-    """For class counts: each bucket, with the start and end of a stretch of values that fall into it."""
+    buckets: Sequence[Bucket]
+    """For class counts."""
+    has_own_buckets: bool
+    """No two values share one."""
 
 
 class Readings:
@@ -67,15 +68,15 @@ class Readings:
         if divisor not in self._tables:
             self._tables[divisor] = _Memo(loader.fate, divisor), _Memo(self._bucket, divisor)
         fate_of, bucket_of = self._tables[divisor]
-        fates, buckets, start = list(map(fate_of.__getitem__, seen)), [], 0
-        for bucket, stretch in groupby(map(bucket_of.__getitem__, seen)):
-            buckets.append((bucket, start, start := start + len(list(stretch))))
-        return Reading(stored, seen, fates, frozenset(fates), frozenset(seen) - loader.ignored, divisor, buckets)
+        fates, buckets = list(map(fate_of.__getitem__, seen)), list(map(bucket_of.__getitem__, seen))
+        counted, are_apart = frozenset(seen) - loader.ignored, len(set(buckets)) == len(buckets)
+        return Reading(stored, seen, fates, frozenset(fates), counted, divisor, buckets, are_apart)
 
     def _bucket(self, value: Number | None, divisor: float) -> Bucket:
         fate = self._loader.fate(value, divisor)
         if self._loader.has_ids or fate == "ignored":
-            return value if isinstance(value, int) else fate
+            is_id = isinstance(value, int) and abs(value) < 1 << 63  # A float's no-data value is whole too.
+            return int(value or 0) if is_id else fate
         return fate if fate != "fine" else 0 if value == 0 else 1 if value == divisor else SOFT
 
 

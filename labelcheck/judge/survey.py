@@ -5,6 +5,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import msgspec
@@ -60,7 +61,7 @@ class Survey:
         """For the patterns' numbers: the full counts of some samples. They tell how much each value covers."""
         self._room = _VALUES_IN_EXAMPLES
         self._exemplified: set[float] = set()
-        self.files: dict[str | None, Counter[Bucket]] = defaultdict(Counter)
+        self.files: dict[str | None, dict[Bucket, int]] = defaultdict(lambda: defaultdict(int))
         self.pixels: dict[str | None, dict[Bucket, int]] = defaultdict(lambda: defaultdict(int))
         self.labels = 0
         """How many labels with pixels could be read."""
@@ -93,14 +94,13 @@ class Survey:
             tracker.add(case)
         amounts: dict[Bucket, int] = {}
         for label in case.labels:
-            self._count(label, amounts)
+            own = self._count(label)
+            amounts = {**amounts, **{key: amounts.get(key, 0) + own[key] for key in own}} if amounts else own
         for _, shapes in case.shapes:
             for name in shapes.categories or [use.label for use in shapes.uses for _ in range(use.count)]:
                 amounts[name] = amounts.get(name, 0) + 1
-        size = next((each.facts.shape for each in (*case.images, *case.labels)), ())
-        # A float's no-data value is a whole number too large to pack.
-        amounts = {key: count for key, count in amounts.items() if not isinstance(key, int) or abs(key) < 1 << 63}
-        self.tallies.append(_pack((size, amounts)))
+        files = case.images or case.labels
+        self.tallies.append(_pack((files[0].facts.shape if files else (), amounts)))
 
     def _keep_example(self, number: int, labels: Sequence[Label]) -> None:
         """Once the room is used up, as much again is left for samples that bring a new value."""
@@ -113,19 +113,26 @@ class Survey:
             self._exemplified.update(values)
             self._room -= len(values)
 
-    def _count(self, label: Label, amounts: dict[Bucket, int]) -> None:
+    def _count(self, label: Label) -> dict[Bucket, int]:
+        """Returns the label's own pixels in each bucket."""
         facts, reading = label.facts, label.reading
         self.labels += 1
         files, pixels = self.files[label.split], self.pixels[label.split]
         if not label.has_values or not facts.counts or len(pixels) > _MOST_BUCKETS:
-            return
+            return {}
         tally = facts.counts.pixels
-        for bucket, start, end in reading.buckets:
-            pixels[bucket] += (amount := tally[start] if end == start + 1 else sum(tally[start:end]))
-            amounts[bucket] = amounts.get(bucket, 0) + amount
-        files.update({bucket for bucket, _, _ in reading.buckets})
+        if reading.has_own_buckets:
+            own = dict(zip(reading.buckets, tally, strict=True))
+        else:
+            own, start = {}, 0
+            for bucket, stretch in groupby(reading.buckets):
+                own[bucket] = own.get(bucket, 0) + sum(tally[start : (start := start + len(list(stretch)))])
+        for bucket, amount in own.items():
+            pixels[bucket] += amount
+            files[bucket] += 1
         if facts.counts.truncated:
             pixels["other" if self.settings.has_ids else SOFT] += max(0, math.prod(facts.shape) - sum(tally))
+        return own
 
     @cached_property
     def pairs_by_folder(self) -> list[list[tuple[str, str, Sample]]]:
@@ -140,7 +147,7 @@ class Survey:
 
     def all_files(self) -> Counter[Bucket]:
         """How many labels hold each value, over all splits."""
-        return sum(self.files.values(), Counter())
+        return sum(map(Counter, self.files.values()), Counter[Bucket]())
 
     def class_counts(self) -> list[ClassCount]:
         names = (self.settings.names or self.dataset.class_names) if self.settings.has_ids else {}

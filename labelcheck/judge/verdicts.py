@@ -1,12 +1,12 @@
 """Run the rules: on each sample as its facts arrive, and then on the whole."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from labelcheck.files.address import Ref
 from labelcheck.judge.coverage import disabled_by_path
-from labelcheck.judge.registry import RULES, Hit, each_file, each_label, each_sample, whole_dataset
+from labelcheck.judge.registry import RULES, DatasetRule, Hit, Rule, each_file, each_label, each_sample, whole_dataset
 from labelcheck.judge.subjects import Case, Label, MeasuredFile, Readings
 from labelcheck.judge.survey import Survey
 from labelcheck.model.facts import UNSUPPORTED, Facts
@@ -18,9 +18,11 @@ from labelcheck.settings import Settings
 _LEAVE_FILES_UNREAD = ("corrupt-file", "not-fetched", "unreadable-file", "malformed-annotation", "missing-image")
 
 
-def label_hits(label: Label, disabled: frozenset[str]) -> Iterator[tuple[str, Hit]]:
-    """A rule speaks once about a label."""
-    for rule, check in each_label.checks:
+def label_hits(
+    label: Label, disabled: frozenset[str], checks: Sequence[tuple[Rule, Callable[[Label], Hit | None]]] = ()
+) -> Iterator[tuple[str, Hit]]:
+    """A rule speaks once about a label. `checks` are those of a scan, and otherwise all."""
+    for rule, check in checks or each_label.checks:
         if (hit := check(label)) and rule.name not in disabled:
             disabled |= {rule.name}
             yield rule.name, hit
@@ -43,6 +45,8 @@ class Judge:
         """The warnings with which a person has kept their samples."""
         self.skipped: Counter[tuple[str, str]] = Counter()
         """The files that were not checked, by the kind of reason and the reason."""
+        self.skimmed = 0
+        """The photos of which only the head and the tail were read."""
         self.unchecked: list[Unchecked] = []
         """What the passes across samples could not tell."""
         self.beyond_settings: set[str] = set()
@@ -60,9 +64,13 @@ class Judge:
         self._readings = {is_mapped: Readings(loader) for is_mapped, loader in settings.loaders.items()}
         self._dataset_rules = [
             (rule, make(self.survey))
-            for rule, make in whole_dataset.checks
+            for rule, make in whole_dataset.for_scan(self.survey)
             if (dataset.whole or "whole" not in rule.needs) and rule.name not in self._disabled
         ]
+        self._adds = [rule.add for _, rule in self._dataset_rules if type(rule).add is not DatasetRule.add]
+        self._file_checks = each_file.for_scan(self.survey)
+        self._label_checks = each_label.for_scan(self.survey)
+        self._sample_checks = each_sample.for_scan(self.survey)
 
     def add(self, sample: Sample, images: Sequence[Facts], labels: Sequence[Facts]) -> None:
         """Samples come in the dataset's order."""
@@ -74,21 +82,21 @@ class Judge:
         case = self._case(sample, images, labels, disabled)
 
         for file in (*case.images, *case.labels):
-            for rule, file_check in each_file.checks:
+            for rule, file_check in self._file_checks:
                 if (hit := file_check(file)) and rule.name not in disabled:
                     self._record(rule.name, hit, file.path, sample, file.member)
         for label in case.labels:
-            for name, hit in label_hits(label, disabled):
+            for name, hit in label_hits(label, disabled, self._label_checks):
                 self._record(name, hit, label.path, sample, label.member, of_values=True)
-        for rule, sample_check in each_sample.checks:
+        for rule, sample_check in self._sample_checks:
             for hit in sample_check(case):
                 if rule.name not in disabled:
                     self._record(rule.name, hit, None, sample)
         for path, fault in sample.faults:
             if fault.rule not in disabled:
                 self._record(fault.rule, _hit_of(fault), path, sample)
-        for _, dataset_rule in self._dataset_rules:
-            dataset_rule.add(case)
+        for add in self._adds:
+            add(case)
         self.survey.add(case, images, disabled)
 
     def finish(self) -> None:
@@ -123,6 +131,7 @@ class Judge:
         settings = self._settings
         case = Case(sample, [], [], [], settings, self._dataset.format)
         for ref, facts in zip(sample.images, images, strict=True):
+            self.skimmed += facts.is_skimmed
             if self._is_readable(ref, facts, sample, disabled):
                 case.images.append(MeasuredFile(ref.path, facts, settings, member=ref.member))
         for ref, facts in zip(sample.labels, labels, strict=True):

@@ -47,13 +47,17 @@ def fingerprint() -> int:
     variables, and who may read what. It imports no decoder.
     """
     digest = xxhash.xxh3_64()
-    for source in sorted(Path(labelcheck.__file__).parent.rglob("*.py")):
-        digest.update(source.read_bytes())
+    sources = []
+    for folder, below, names in os.walk(os.path.dirname(labelcheck.__file__)):
+        below[:] = [name for name in below if name != "__pycache__"]
+        sources += [f"{folder}/{name}" for name in names if name.endswith(".py")]
     for name in (*_DECODERS, *(format.library for format in TABLE if format.library)):
-        with suppress(ImportError, ValueError, OSError):
-            if (spec := find_spec(name)) and spec.origin:
-                state = os.stat(spec.origin)
-                digest.update(f"{name} {state.st_size} {state.st_mtime_ns} {state.st_ino}".encode())
+        with suppress(ImportError, ValueError):
+            sources += [spec.origin] if (spec := find_spec(name)) and spec.origin else []
+    for source in sorted(sources):
+        with suppress(OSError):
+            state = os.stat(source)
+            digest.update(b"%d %d %d %d;" % (state.st_size, state.st_mtime_ns, state.st_ctime_ns, state.st_ino))
     variables = sorted(item for item in os.environ.items() if item[0].startswith(_DECODERS_VARIABLES))
     user = (os.geteuid(), os.getegid(), sorted(os.getgroups())) if hasattr(os, "geteuid") else getpass.getuser()
     digest.update(ascii((variables, user)).encode())

@@ -30,9 +30,13 @@ def measure(ref: Ref, view: View, budget: Budget, *, sketch: bool = False) -> Fa
         return Facts(digest=_digest_with_companions(ref))
     with open_file(ref) as file:
         opened = identify(file, ref, view, budget)
+        if view == "moments":
+            from labelcheck.measure.moments import moments_of  # It loads OpenCV, which takes its time.
+
+            return moments_of(opened)
         if not sketch:
             return _plain_facts(opened, None)
-        from labelcheck.measure.sketches.file_sketches import sketch_file  # It loads OpenCV, which takes its time.
+        from labelcheck.measure.sketches.file_sketches import sketch_file  # So does this.
 
         kept: list[Array] = []
         facts = _plain_facts(opened, kept)

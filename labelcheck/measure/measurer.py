@@ -4,6 +4,7 @@ import os
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
 from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import TypeVar
@@ -14,10 +15,11 @@ import xxhash
 from labelcheck.errors import MachineFault
 from labelcheck.files.address import Ref
 from labelcheck.files.stores import Store
+from labelcheck.files.waiting import overlapped
 from labelcheck.formats import UNREAD
 from labelcheck.formats.table import companions_of
 from labelcheck.measure.cache import Cache, CacheKey
-from labelcheck.measure.jobs import Measure
+from labelcheck.measure.jobs import Measure, Skim
 from labelcheck.model.facts import UNSUPPORTED, Facts, OwnReader, Problem, View
 from labelcheck.model.shape_format import ShapeFormat
 from labelcheck.settings import Settings
@@ -37,7 +39,7 @@ class _Batch:
     """Files that go to one worker together."""
 
     def __init__(self) -> None:
-        self.jobs: list[Measure] = []
+        self.jobs: list[Measure | Skim] = []
         self.size = 0
         self.future: Future[list[bytes]]
 
@@ -46,17 +48,18 @@ _Slot = bytes | tuple[_Batch, int, CacheKey | None]
 """An answer, or where it will appear and under what to cache it."""
 
 
-def _ref(request: Request) -> Ref:
-    return Ref(request[0]) if isinstance(request[0], str) else request[0]
+_Stamped = tuple[Ref, View | ShapeFormat, int, bytes]
+"""A request, with its file's size and stamp."""
 
 
-def _state(store: Store, path: str) -> tuple[int, bytes]:
+def _stamped(store: Store, request: Request) -> _Stamped:
     """A header's facts also change with its data file."""
-    size, stamp = store.state(path)
-    for name in companions_of(path):
+    ref = Ref(request[0]) if isinstance(request[0], str) else request[0]
+    size, stamp = store.state(ref.path)
+    for name in companions_of(ref.path):
         more, mark = store.state(name)
         size, stamp = size + more, b"%b;%b" % (stamp, mark) if stamp and (mark or not more) else b""
-    return size, stamp
+    return ref, request[1], size, stamp
 
 
 def _hash_of(job: Job[object]) -> bytes:
@@ -90,11 +93,12 @@ class Measurer:
 
     def facts(self, store: Store, requests: Iterable[Request]) -> Iterator[Facts]:
         self._backend.require(store.home)
-        return self._in_stored_order(store, list(requests)) if store.is_sequential else self._facts(store, requests)
+        stamped = overlapped(partial(_stamped, store), requests)
+        return self._in_stored_order(store, list(stamped)) if store.is_sequential else self._facts(store, stamped)
 
-    def _in_stored_order(self, store: Store, requests: Sequence[Request]) -> Iterator[Facts]:
+    def _in_stored_order(self, store: Store, requests: Sequence[_Stamped]) -> Iterator[Facts]:
         """The store is read from its start to its end. Answers that come before their turn wait in a file."""
-        order = sorted(range(len(requests)), key=lambda place: store.position(_ref(requests[place]).path))
+        order = sorted(range(len(requests)), key=lambda place: store.position(requests[place][0].path))
         waiting: dict[int, tuple[int, int]] = {}
         turn = 0
         with SpooledTemporaryFile(_WAITING_BYTES) as spool:
@@ -108,7 +112,7 @@ class Measurer:
                     spool.seek(start)
                     yield _decode_facts(spool.read(size))
 
-    def _facts(self, store: Store, requests: Iterable[Request]) -> Iterator[Facts]:
+    def _facts(self, store: Store, requests: Iterable[_Stamped]) -> Iterator[Facts]:
         remaining = iter(requests)
         slots: deque[_Slot] = deque()
         window = _CHUNK * max(4, self._backend.workers)
@@ -162,25 +166,25 @@ class Measurer:
                 yield decoded
 
     def _sketches(self, view: View | ShapeFormat) -> bool:
-        return self._is_deep and view not in ("glance", "digest") and not isinstance(view, ShapeFormat)
+        return self._is_deep and view not in ("glance", "digest", "moments") and not isinstance(view, ShapeFormat)
 
-    def _start(self, store: Store, chunk: Sequence[Request]) -> list[_Slot]:
-        refs = list(map(_ref, chunk))
-        states = [_state(store, ref.path) for ref in refs]
+    def _start(self, store: Store, chunk: Sequence[_Stamped]) -> list[_Slot]:
+        views = {view: f"{view}\0{self._sketches(view):d}" for view in {each[1] for each in chunk}}
+        limit = b" %d" % self.max_pixels
         entries = [
-            (
-                os.fsencode(f"{store.identity(ref.path)}\0{ref.member}\0{view}\0{self._sketches(view):d}"),
-                b"%b %d" % (stamp, self.max_pixels),
-            )
-            for ref, (_, view), (_, stamp) in zip(refs, chunk, states, strict=True)
+            (os.fsencode(f"{store.identity(ref.path)}\0{ref.key and ref.member}\0{views[view]}"), stamp + limit)
+            for ref, view, _, stamp in chunk
         ]
         answers = self._cache.get(entries) if self._cache else [None] * len(chunk)
+        if len(known := [*filter(None, answers)]) == len(chunk):
+            self.cached += len(chunk)
+            return [*known]
         # Few files are spread over all the workers.
         most = max(1, min(_BATCH_FILES, answers.count(None) // self._backend.workers))
         slots: list[_Slot] = []
         # Photos and labels go apart: the same code, run file after file, stays in the processor's caches.
         filling: dict[object, _Batch] = defaultdict(_Batch)
-        for ref, (_, view), (size, stamp), entry, answer in zip(refs, chunk, states, entries, answers, strict=True):
+        for (ref, view, size, stamp), entry, answer in zip(chunk, entries, answers, strict=True):
             is_own = isinstance(view, OwnReader)  # What code gives is never cached, since it may change.
             if answer:
                 self.cached += 1
@@ -190,7 +194,8 @@ class Measurer:
             else:
                 batch = filling[view]
                 slots.append((batch, len(batch.jobs), entry if stamp and not is_own else None))
-                batch.jobs.append(Measure(store.resolve(ref), view, self._sketches(view)))
+                file = store.resolve(ref)
+                batch.jobs.append(Skim(file, size) if view == "ends" else Measure(file, view, self._sketches(view)))
                 batch.size += size
                 if len(batch.jobs) >= most or batch.size > _BATCH_BYTES:
                     self._submit(filling.pop(view), store)

@@ -6,37 +6,43 @@ import cv2
 import numpy as np
 
 from labelcheck.formats import decoders
-from labelcheck.formats.opening import open_file
-from labelcheck.formats.raster import Array, Raster, countable, in_strips
-from labelcheck.formats.reading import identify, open_raster
-from labelcheck.formats.refusals import Budget, Refusal
-from labelcheck.model.moments import ImageMoments, Moments
-from labelcheck.workers.jobs import FileJob
+from labelcheck.formats.raster import Array, OpenFile, Raster, countable, in_strips
+from labelcheck.formats.reading import open_raster
+from labelcheck.formats.refusals import Refusal
+from labelcheck.measure.shortcuts import SHORTCUTS, intact_photo
+from labelcheck.model.facts import Facts
+from labelcheck.model.moments import Moments
 
 _NOT_RGB = ("CMYK", "YCbCr")
 _WITH_ALPHA = {"LA": 1, "RGBA": 3, "RGBX": 3}
 
 
-class Average(FileJob, frozen=True):
-    def run(self, budget: Budget) -> ImageMoments:
-        with open_file(self.file) as file:
-            opened = identify(file, self.file, "ids", budget)
-            raster = open_raster(opened)
-            facts = raster.facts
-            if facts.mode in _NOT_RGB:
-                file.seek(0)
-                with decoders.pillow_unlimited():
-                    rgb = np.asarray(decoders.pillow_open(file.read(), opened.format).convert("RGB"))
-                raster = Raster(facts, lambda: in_strips(rgb), "last")
-            channels: dict[int, Moments] = {}
-            white = 0
-            for channel, values in _by_channel(raster):
-                white = _white(values, raster)
-                channels[channel] = channels.get(channel, Moments()) + _moments(values, white or 1)
-        if not all(moments.count for moments in channels.values()):
-            raise Refusal("unreadable-file", "a channel holds no finite value")
-        kept = tuple(channels.values())[: _WITH_ALPHA.get(facts.mode)]
-        return ImageMoments(None, facts.shape, kept, is_scaled=bool(white))
+def moments_of(opened: OpenFile) -> Facts:
+    raster = _pixels_of(opened)
+    channels: dict[int, Moments] = {}
+    white = 0
+    for channel, values in _by_channel(raster):
+        white = _white(values, raster)
+        channels[channel] = channels.get(channel, Moments()) + _moments(values, white or 1)
+    if not all(moments.count for moments in channels.values()):
+        raise Refusal("unreadable-file", "a channel holds no finite value")
+    kept = tuple(channels.values())[: _WITH_ALPHA.get(raster.facts.mode)]
+    return Facts(shape=raster.facts.shape, divisor=white, moments=kept)
+
+
+def _pixels_of(opened: OpenFile) -> Raster:
+    if opened.format in SHORTCUTS:
+        kept: list[Array] = []
+        if facts := intact_photo(opened.file.read(), opened.format, opened.budget, kept):
+            return Raster(facts, lambda: in_strips(kept[0]), "last" if kept[0].ndim == 3 else "none")
+        opened.file.seek(0)
+    raster = open_raster(opened._replace(view="ids"))
+    if raster.facts.mode not in _NOT_RGB:
+        return raster
+    opened.file.seek(0)
+    with decoders.pillow_unlimited():
+        rgb = np.asarray(decoders.pillow_open(opened.file.read(), opened.format).convert("RGB"))
+    return Raster(raster.facts, lambda: in_strips(rgb), "last")
 
 
 def _by_channel(raster: Raster) -> Iterator[tuple[int, Array]]:
@@ -49,7 +55,8 @@ def _by_channel(raster: Raster) -> Iterator[tuple[int, Array]]:
         if facts.palette:
             values = np.frombuffer(facts.palette, np.uint8).reshape(-1, 3)[values]
         if facts.palette or raster.planes == "last":
-            yield from enumerate(values.reshape(-1, values.shape[-1]).T)
+            is_rgb = values.dtype == np.uint8 and values.shape[2:] == (3,)  # OpenCV parts those faster.
+            yield from enumerate(map(np.ravel, cv2.split(values)) if is_rgb else values.reshape(-1, values.shape[-1]).T)
             continue
         values = values.ravel()
         while len(values):  # A strip may end one channel and begin the next.

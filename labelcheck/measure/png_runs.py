@@ -7,11 +7,11 @@ runs are those of the full band. Average rows have no such rule: their bands kee
 """
 
 import struct
+import zlib
 
 import numpy as np
 from PIL import Image
 
-from labelcheck.files.deflate import zlib
 from labelcheck.formats import png
 from labelcheck.formats.raster import Array
 from labelcheck.measure.counting import Counter, run_starts

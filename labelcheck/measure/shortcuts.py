@@ -41,6 +41,17 @@ def _decodes(data: bytes, header: png.Header, kept: list[Array]) -> bool:
     return True
 
 
+def intact_photo(data: bytes, format: str, budget: Budget, kept: list[Array]) -> Facts | None:
+    """One decoder gives both the verdict and all the pixels."""
+    if format == "JPEG":
+        return jpeg.intact_facts(data, budget, kept, whole=True)
+    if not (header := png.parse_header(data)):
+        return None
+    budget.admit((header.height, header.width))
+    is_plain = header.color in (png.GRAY, png.RGB) and png.parse_plain(data, header)
+    return header.facts() if is_plain and _decodes(data, header, kept) else None
+
+
 def _measure_jpeg(data: bytes, view: View, budget: Budget, kept: list[Array] | None = None) -> Facts:
     return _finish(data, "JPEG", view, budget, jpeg.intact_facts(data, budget, kept if view == "image" else None))
 

@@ -11,6 +11,7 @@ from typing import Literal, get_args
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from labelcheck.model.moments import Moments
 from labelcheck.model.shapes import Fault, Shapes
 from labelcheck.model.sketches import Sketch
 
@@ -32,9 +33,11 @@ class OwnReader(Struct, frozen=True):
         return self.name
 
 
-View = Literal["image", "ids", "target", "glance", "digest"] | Reader | OwnReader
-"""How a file is read: as a photo, by the default reader for ids or for [0,1] targets, briefly, only for the hash of its
-bytes, or by a given reader."""
+View = Literal["image", "ends", "moments", "ids", "target", "glance", "digest"] | Reader | OwnReader
+"""How a file is read: as a photo, only at a photo's head and tail, for a photo's mean and spread, by the default reader
+for ids or for [0,1] targets, briefly, only for the hash of its bytes, or by a given reader."""
+
+PHOTO_VIEWS = ("image", "ends")
 
 Alpha = Literal["", "shape", "cut-out", "merged", "bright", "absent"]
 """What is odd about a label's transparency. `measure/alpha.py` explains each."""
@@ -240,6 +243,10 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
     footprint: Footprint | None = None
     tiff_orientation: int = 1
     """A tag that Pillow and OpenCV apply, and tifffile and GDAL do not."""
+    is_skimmed: bool = False
+    """Only its head and its tail were read."""
+    moments: tuple[Moments, ...] = ()
+    """Of each channel, after the division by `divisor`. That is 0 for measurements, which stay as stored."""
 
     @property
     def of_file(self) -> "Facts":

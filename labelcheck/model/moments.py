@@ -4,8 +4,6 @@ import math
 
 from msgspec import Struct
 
-from labelcheck.model.facts import Problem
-
 
 class Moments(Struct, frozen=True, array_like=True, gc=False):
     count: int = 0
@@ -22,11 +20,3 @@ class Moments(Struct, frozen=True, array_like=True, gc=False):
     @property
     def std(self) -> float:
         return math.sqrt(self.squares / self.count)
-
-
-class ImageMoments(Struct, frozen=True, array_like=True, gc=False):
-    problem: Problem | None = None
-    shape: tuple[int, ...] = ()
-    channels: tuple[Moments, ...] = ()
-    is_scaled: bool = False
-    """It is a picture, whose values have been scaled to 0..1. Other values are as stored."""

@@ -17,6 +17,10 @@ FileFate = Literal["read", "at fault", "left out", "no data"]
 """A list, a table or a description is read. `--exclude` and `--split-file` leave out."""
 
 
+SKIMMED = "pixels"
+"""What `--quick` leaves unchecked."""
+
+
 class Missing(Struct, frozen=True, gc=False):
     """A file that a sample should have."""
 
@@ -62,7 +66,7 @@ class Sample(Struct, gc=False):
     @property
     def files(self) -> tuple[str, ...]:
         """Its own files, each once."""
-        own = {ref.path: None for ref in self.images + self.labels if not ref.is_shared}
+        own = {ref.path: None for ref in self.images + self.labels if not (ref.key and ref.is_shared)}
         return (*own, *self.rivals, *self.companions)
 
     @property

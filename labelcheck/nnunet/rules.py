@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from labelcheck.judge import geometry
-from labelcheck.judge.registry import Hit, declare_rule, each_label, each_sample
+from labelcheck.judge.registry import Hit, declare_rule, each_label, each_sample, with_setting
 from labelcheck.judge.subjects import Case, Label, MeasuredFile
 from labelcheck.settings.nnunet_loader import TIFF_3D, Spacing, array_shape, gives_colors, refusal
 
@@ -28,7 +28,7 @@ declare_rule(
 )
 
 
-@each_label.also("multi-channel", first=True)
+@each_label.also("multi-channel", first=True, when=with_setting("nnunet"))
 def palette_as_colors(label: Label) -> Hit | None:
     loader = label.settings.nnunet
     if loader and label.split != "test" and gives_colors(loader.reader_for(label.facts), label.facts):
@@ -36,7 +36,7 @@ def palette_as_colors(label: Label) -> Hit | None:
     return None
 
 
-@each_sample.also("unreadable-file")
+@each_sample.also("unreadable-file", when=with_setting("nnunet"))
 def refused_by_reader(case: Case) -> Iterator[Hit]:
     if reader := _reader(case):
         for file in (*case.images, *case.labels):
@@ -57,7 +57,7 @@ def _channels(case: Case) -> list[int]:
     return [1 if reader == TIFF_3D else array_shape(reader, image.facts)[0] for image in case.images]
 
 
-@each_sample.also("missing-image")
+@each_sample.also("missing-image", when=with_setting("nnunet"))
 def absent_channel(case: Case) -> Iterator[Hit]:
     loader, sample = case.settings.nnunet, case.sample
     if loader and 0 < (found := sum(_channels(case))) < loader.channels:
@@ -65,7 +65,7 @@ def absent_channel(case: Case) -> Iterator[Hit]:
         yield Hit(message, (sample.labels or sample.images)[0].path)
 
 
-@each_sample.rule("surplus-channel", "error")
+@each_sample.rule("surplus-channel", "error", when=with_setting("nnunet"))
 def surplus_channel(case: Case) -> Iterator[Hit]:
     """An nnU-Net case has more channels than `dataset.json` names, or its files differ in their channels.
 
@@ -86,7 +86,7 @@ def surplus_channel(case: Case) -> Iterator[Hit]:
         yield Hit(message, case.sample.images[counts.index(max(counts))].path)
 
 
-@each_sample.rule("spacing-mismatch", "error", needs=["pair"])
+@each_sample.rule("spacing-mismatch", "error", needs=["pair"], when=with_setting("nnunet"))
 def spacing_mismatch(case: Case) -> Iterator[Hit]:
     """The files of an nnU-Net case differ in spacing, by more than one part in 100,000.
 

@@ -16,11 +16,13 @@ from labelcheck.files.packed_store import PackedStore
 from labelcheck.files.paths import PathLike, absolute, from_here, joined, name_of, relative
 from labelcheck.files.quarantine import DEFAULT_NAME
 from labelcheck.files.stores import Store
+from labelcheck.files.waiting import overlapped
 from labelcheck.find.listing import files_of, walk
 from labelcheck.find.scope import Scope
 from labelcheck.find.target import Target
 from labelcheck.formats.table import companions_of, is_picture
 from labelcheck.measure.measurer import Measurer
+from labelcheck.model.facts import Facts
 from labelcheck.model.samples import Dataset, Sample
 from labelcheck.packed.loose import as_loose
 from labelcheck.passes import Progress, no_progress
@@ -84,13 +86,21 @@ def fix(
             if len(copy.left_out) == len(before.dataset.samples):
                 return Fixed(before, copy, None)
             expected = _bring_the_rest(target, before, options, folder, copy, rewritten)
-            copied, after = _scan(_target_in(options.output, target), measurer, progress)
+            copied, after = _scan(_target_in(options.output, target), measurer, progress, original.photos)
             _compare(original, copied, copy, expected)
     return Fixed(before, copy, after)
 
 
-def _scan(target: Target, measurer: Measurer, progress: Progress) -> tuple[Witness, Report]:
+def _scan(
+    target: Target, measurer: Measurer, progress: Progress, photos: Mapping[Ref, Facts] | None = None
+) -> tuple[Witness, Report]:
+    """`photos` are those of the original. A copy that has the same bytes is not decoded again."""
     source = discover_in_place(target, measurer)[1]
+    if photos:
+        copies = [ref for sample in source.dataset.samples for ref in sample.images if ref in photos]
+        read = zip(copies, measurer.facts(source.dataset.store, ((ref, "digest") for ref in copies)), strict=True)
+        same = {ref: photos[ref] for ref, facts in read if facts.digest == photos[ref].digest}
+        source = replace(source, known={**same, **source.known})
     witness = Witness(source, settings_for(source, target.settings, progress))
     # The copy's config declares what was guessed, so a label that is unlike the rest would fail there.
     return witness, check(witness, witness.settings.with_guesses_as_flags(), progress, measurer)
@@ -115,17 +125,22 @@ def _bring_the_rest(
     settled = {*rewritten, *lists, *gone, *copy.omitted}
     rest = [path for path in (*files_of(listing), *hidden) if path not in settled]
     labels = {path for sample in dataset.samples for path in sample.label_files}
-    for path in sorted(rest, key=target.store.position):
+
+    def bring(path: str) -> bool:
         if target.store.holder_of(path):
             folder.write(path, [target.store.read(path, target.settings.max_pixels)])
         elif os.path.isfile(location := target.store.resolve(Ref(path)).path):
             (folder.link if options.link and is_picture(path) and path not in labels else folder.copy)(location, path)
         elif target.is_excluded(path):
-            copy.omitted.append(path)
-            continue
+            return False
         else:
             raise LabelcheckError(f"cannot copy {location}: it is no plain file. Mend that first, or --exclude it")
-        copy.unconverted += is_picture(path) and path not in kept and not dataset.shape_kind
+        return True
+
+    rest.sort(key=target.store.position)
+    for path, is_brought in zip(rest, (overlapped if target.store.is_local else map)(bring, rest), strict=True):
+        copy.omitted += [path] * (not is_brought)
+        copy.unconverted += is_brought and is_picture(path) and path not in kept and not dataset.shape_kind
     copy.settings = settings_for_copy(report, has_new_names=bool(copy.renamed))
     folder.write(CONFIG_NAME, config_of(report, copy.settings))
     if copy.left_out:
@@ -165,8 +180,8 @@ def _target_in(output: Path, original: Target) -> Target:
 
 
 def _compare(original: Witness, copied: Witness, copy: FixedCopy, expected: set[str]) -> None:
-    store = copied.dataset.store
-    wrong = [f"{path} is not there" for path in sorted(expected) if not os.path.exists(store.locate(path))]
+    store, listed = copied.dataset.store, (path for sample in copied.dataset.samples for path in sample.files)
+    wrong = [f"{path} is not there" for path in sorted(expected.difference(listed)) if not store.has(path)]
     wrong += differences(original, copied, _kept(original.dataset, copy), copy.renamed)
     if wrong:
         raise LabelcheckError(f"the copy does not say what the original says: {phrases.listing(wrong, 3)}")

@@ -73,6 +73,8 @@ class Witness:
     """By the path and the member."""
     final: set[str] = field(default_factory=set)
     """The labels that a rewriting would leave as they are."""
+    photos: dict[Ref, Facts] = field(default_factory=dict)
+    """Those that have a digest of their own file."""
     _storages: set[object] = field(default_factory=set)
 
     @property
@@ -93,6 +95,8 @@ class Witness:
         for (ref, view), facts in zip(every, self.source.facts(ahead), strict=True):
             if view == self.settings.view:
                 self._note(ref, facts, self.settings.loader_for(ref.path))
+            elif view == "image" and facts.digest and not ref.key:
+                self.photos[ref] = facts
             yield facts
 
     def _note(self, ref: Ref, facts: Facts, loader: Loader) -> None:

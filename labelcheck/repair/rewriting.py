@@ -6,7 +6,6 @@ from typing import BinaryIO
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
-from PIL import Image
 
 from labelcheck import phrases
 from labelcheck.files.address import Ref
@@ -79,7 +78,7 @@ def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Writ
         # The reader leaves this file unscaled, but will divide the 8-bit copy by 255.
         values = [value and (value if value in job.loader.ignored else 255 * value) for value in values]
     is_voided = np.array([value is None for value in values])
-    pixels = _narrowest([job.steps.void if value is None else value for value in values])[seen.places]
+    pixels = _narrowest([job.steps.void if value is None else value for value in values]).take(seen.places)
 
     old = opened.extension
     # Targets that are not divided by 255 as a picture would be keep their kind of file, and so their scale.
@@ -136,11 +135,15 @@ def _narrowest(values: list[Number]) -> Array:
 
 
 def _png(pixels: Array) -> bytes:
+    """OpenCV writes it several times as fast as Pillow, which tries five filters on each row."""
+    import cv2
+
     if pixels.dtype not in (np.uint8, np.uint16):
         raise _unfit(f"a PNG cannot hold its values ({pixels.min()} to {pixels.max()})")
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "PNG")
-    return buffer.getvalue()
+    is_written, content = cv2.imencode(".png", pixels)
+    if not is_written:
+        raise _unfit(f"libpng writes no picture of {phrases.size(pixels.shape)}")
+    return content.tobytes()
 
 
 def _npy(pixels: Array) -> bytes:

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 
 from labelcheck.files.paths import from_here, name_of
 from labelcheck.model.findings import OTHER_READER, SEVERITIES, Diagnosis, Finding
-from labelcheck.model.samples import Dataset, Pairing, Unchecked
+from labelcheck.model.samples import SKIMMED, Dataset, Pairing, Unchecked
 from labelcheck.phrases import number, plural
 from labelcheck.report.result import ScanResult, split_sizes
 from labelcheck.settings.commands import scan_command
@@ -128,6 +128,8 @@ def verdict_text(report: ScanResult) -> str:
 def check_command(item: Unchecked, report: ScanResult) -> str | None:
     """The scan that checks what this one did not."""
     settings = report.settings
+    if item.what == SKIMMED:
+        return scan_command(settings, report.root, {"quick": False})
     if item.paths:
         flags = {name: value for name, value in settings.invocation.flags.items() if OPTIONS[name].section != "layout"}
         settings = replace(settings, invocation=replace(settings.invocation, paths=item.paths, flags=flags))

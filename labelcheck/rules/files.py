@@ -5,7 +5,7 @@ import math
 from labelcheck import phrases
 from labelcheck.formats import FORMATS, split_extension
 from labelcheck.judge.offenders import spot
-from labelcheck.judge.registry import Hit, declare_rule, each_file
+from labelcheck.judge.registry import Hit, declare_rule, each_file, with_setting
 from labelcheck.judge.subjects import Label, MeasuredFile
 from labelcheck.model.shapes import TRAINER_REFUSES
 from labelcheck.settings.nnunet_loader import SIMPLE_ITK
@@ -86,7 +86,7 @@ def not_gzipped(file: MeasuredFile) -> Hit | None:
     return None
 
 
-@each_file.rule(TRAINER_REFUSES, "warning")
+@each_file.rule(TRAINER_REFUSES, "warning", when=with_setting("trainer"))
 def trainer_refuses(file: MeasuredFile) -> Hit | None:
     """A trainer or a tool stops at this, or drops it without a word. The message says which.
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from labelcheck import phrases
 from labelcheck.judge.offenders import FAILS, spot, valid_ids
-from labelcheck.judge.registry import Hit, each_label
+from labelcheck.judge.registry import Hit, each_label, has_targets, with_setting
 from labelcheck.judge.subjects import Label
 from labelcheck.model.facts import Facts
 from labelcheck.model.flat_greys import cuts_a_region, is_flat
@@ -184,7 +184,7 @@ def non_integer_class(label: Label) -> Hit | None:
     return _spot_values(label, "fractional", "value", "class ids are whole numbers")
 
 
-@each_label.rule("value-out-of-range", "error", rests_on=["scale"])
+@each_label.rule("value-out-of-range", "error", rests_on=["scale"], when=has_targets)
 def value_out_of_range(label: Label) -> Hit | None:
     """A target outside [0,1] after scaling. Soft values inside are fine.
 
@@ -221,7 +221,7 @@ def is_faint(label: Label) -> bool:
     return not counts.tally or is_flat(sum(pixels[i] for i in drawn), sum(runs[i] for i in drawn))
 
 
-@each_label.rule("faint-mask", "error", rests_on=["scale"])
+@each_label.rule("faint-mask", "error", rests_on=["scale"], when=has_targets)
 def faint_mask(label: Label) -> Hit | None:
     """A mask of 0 and 1, or of other ids below 32, that will be divided by 255, or is far below `--threshold`.
 
@@ -240,7 +240,7 @@ def faint_mask(label: Label) -> Hit | None:
     return spot(label.facts, highest, lambda _: phrases.number(top), f"value {phrases.number(top)}", remark)
 
 
-@each_label.also("faint-mask")
+@each_label.also("faint-mask", when=with_setting("threshold"))
 def below_the_threshold(label: Label) -> Hit | None:
     """The foreground is stored on another scale: as small ids, or as indices of white in a palette."""
     settings, facts = label.settings, label.facts
@@ -261,7 +261,7 @@ def below_the_threshold(label: Label) -> Hit | None:
     return None
 
 
-@each_label.rule("empty-mask", "note", saliency="error", edge="warning")
+@each_label.rule("empty-mask", "note", saliency="error", edge="warning", when=has_targets)
 def empty_mask(label: Label) -> Hit | None:
     """A [0,1] target that holds nothing but zeros. Or one of a few such volumes of ids.
 
@@ -273,7 +273,7 @@ def empty_mask(label: Label) -> Hit | None:
     return Hit("nothing but zeros") if not label.settings.has_ids and label.reading.counted == {0} else None
 
 
-@each_label.rule("full-mask", "warning", binary="note")
+@each_label.rule("full-mask", "warning", binary="note", when=has_targets)
 def full_mask(label: Label) -> Hit | None:
     """A [0,1] target that holds nothing but foreground.
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from labelcheck import phrases
 from labelcheck.judge.offenders import spot
-from labelcheck.judge.registry import DatasetRule, Hit, each_label, whole_dataset
+from labelcheck.judge.registry import DatasetRule, Hit, each_label, whole_dataset, with_setting
 from labelcheck.judge.subjects import Case, Label
 from labelcheck.judge.survey import Survey
 from labelcheck.settings.tables import REFUSED, VOID
 
 
-@each_label.also("class-out-of-range", first=True)
+@each_label.also("class-out-of-range", first=True, when=with_setting("map"))
 def id_outside_the_map(label: Label) -> Hit | None:
     reading, table = label.reading, label.settings.map
     if not table or REFUSED not in reading.counted or REFUSED in reading.stored:
@@ -22,7 +22,7 @@ def id_outside_the_map(label: Label) -> Hit | None:
     return spot(label.facts, offenders, lambda index: phrases.number(reading.stored[index]), what, remark)
 
 
-@each_label.rule("wrapped-id", "error")
+@each_label.rule("wrapped-id", "error", when=with_setting("presets"))
 def wrapped_id(label: Label) -> Hit | None:
     """The loader casts labels to 8 bits, and that turns an id into another valid class.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from labelcheck import phrases
 from labelcheck.files.paths import name_of
 from labelcheck.judge import geometry
-from labelcheck.judge.registry import Hit, declare_rule, each_file, each_sample
+from labelcheck.judge.registry import Hit, declare_rule, each_file, each_sample, with_setting
 from labelcheck.judge.subjects import Case, Label, MeasuredFile
 from labelcheck.model.facts import MOST_CHANNELS, Facts, label_encoding
 
@@ -60,7 +60,7 @@ declare_rule(
 )
 
 
-@each_file.rule("config-mismatch", "error")
+@each_file.rule("config-mismatch", "error", when=with_setting("encoding"))
 def config_mismatch(file: MeasuredFile) -> Hit | None:
     """The dataset is no longer as `labelcheck.toml` pins it: a split or a required file is gone, a `pair` rule fits no
     file, or a label is encoded in another way.
@@ -119,7 +119,7 @@ def _fits(image: MeasuredFile, label: Label) -> bool:
     if label.settings.nnunet:  # Its readers apply no EXIF rotation, and take no axis for channels by chance.
         return geometry.as_read(image).shape == geometry.as_read(label).shape
     shape = _image_shape(image)  # The user's own reader may resize the label, as the loader does the image.
-    return any(
+    return shape == label.facts.shape or any(
         shape == other or _has_extra_axis(image.facts, other) or _is_one_picture(shape, other)
         for other in (label.facts.shape, label.facts.of_file.shape)
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import compress
 
 from labelcheck import phrases
 from labelcheck.files.paths import folder_of, name_of
@@ -119,7 +120,7 @@ class UnfinishedLabel(DatasetRule):
             reading, counts = label.reading, label.facts.counts
             if counts and label.has_values and reading.counted and len(case.labels) == len(case.sample.labels):
                 pixels = counts.pixels if "ignored" in reading.present else ()
-                void = sum(size for size, fate in zip(pixels, reading.fates, strict=False) if fate == "ignored")
+                void = sum(compress(pixels, map("ignored".__eq__, reading.fates))) if pixels else 0
                 self._shares[label.split, slot].append((void and void / sum(pixels), case.sample))
 
     def finish(self) -> Iterator[Hit]:

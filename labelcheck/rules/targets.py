@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from labelcheck import phrases
-from labelcheck.judge.registry import DatasetRule, Hit, whole_dataset
+from labelcheck.judge.registry import DatasetRule, Hit, has_targets, whole_dataset
 from labelcheck.judge.subjects import Case
 from labelcheck.judge.survey import Survey
 from labelcheck.model.facts import Number
@@ -17,7 +17,7 @@ _HARD_VALUES = 8
 """A label with no more values than this has no soft edges."""
 
 
-@whole_dataset.rule("classes-as-target", "warning", needs=["reading"])
+@whole_dataset.rule("classes-as-target", "warning", needs=["reading"], when=has_targets)
 class ClassesAsTarget(DatasetRule):
     """Whole regions of binary targets are one grey, as when class ids or colours are read as brightness.
 

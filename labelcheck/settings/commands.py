@@ -47,6 +47,8 @@ def _command(name: str, settings: Settings, root: str, changes: Mapping[str, Any
     given = settings.invocation
     merged = {**given.flags, **changes}
     values = {key: merged[key] for key in OPTIONS if key in merged and _shapes_the_report(key)}
+    if name != "scan":
+        values.pop("quick", None)
     if changes.get("task", "segmentation") != "segmentation":
         values.pop("classes", None)
     values = {key: value for key, value in values.items() if f"--{key}" not in more or isinstance(value, tuple)}

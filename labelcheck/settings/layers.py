@@ -54,6 +54,8 @@ def resolve(
     for _, layer in layers:
         merged = _overlay(merged, layer)
     origins = {name: origin for origin, layer in layers for name in layer if name in merged}
+    if merged.get("quick") and merged.get("deep"):
+        raise LabelcheckError("--quick does not read the photos' pixels, and --deep needs them. Leave one out")
     if "task" not in merged and (task := _implied_task(merged)):
         merged["task"] = task
     merged |= implied_by_steps(merged)
@@ -134,6 +136,8 @@ def _from_config(file: str, rules: Collection[str] | None, *, anchored: bool) ->
     raw = read_config(file)
     if ":" in str(raw.get("reader")):
         raise LabelcheckError(f"{file}: reader: a config never runs code. Pass your function with --reader")
+    if "quick" in raw:
+        raise LabelcheckError(f"{file}: quick: it would weaken every later scan. Pass --quick where you want it")
     home = folder_of(file) or "/"
     for key in ("colors", "map") if is_url(file) else ():
         if isinstance(name := raw.get(key), str) and "." in name and "=" not in name:

@@ -19,7 +19,8 @@ from labelcheck.settings.table_files import load_colors, load_map
 from labelcheck.settings.tables import VOID, Table
 
 Task = Literal["segmentation", "instance", "binary", "saliency", "edge"]
-Section = Literal["loader", "layout", "rules", "execution"]
+Section = Literal["loader", "layout", "rules", "execution", "scan"]
+"""The last is for what only a scan and the hook can do."""
 Origin = Literal["flag", "config", "trainer", "preset", "dataset", "guess"]
 READERS: tuple[Reader, ...] = get_args(Reader)
 _DEFAULT_IGNORE_INDEX = -100
@@ -187,6 +188,13 @@ class Settings:
         default=(),
         rules_in=lambda pairs: (rule for _, rules in pairs for rule in rules),
     )
+    quick: bool = _option(
+        "scan",
+        v.switch,
+        None,
+        "Of each JPEG or PNG photo, read only the head and the tail. Labels are read whole.",
+        False,
+    )
     jobs: int | None = _option("execution", v.count, "N", "Worker processes. Default: one for each usable core.")
     scheduler: str | None = _option("execution", v.text, "ADDRESS", "Read the files on this Dask cluster.")
     no_cache: bool = _option("execution", v.switch, None, "Neither read nor write the cache.", False)
@@ -247,7 +255,7 @@ class Settings:
     def has_own_reader(self) -> bool:
         return isinstance(self.reader, OwnReader)
 
-    @property
+    @cached_property
     def has_ids(self) -> bool:
         """Whether labels hold ids, of classes or of objects, and not targets from 0 to 1."""
         return self.task in ("segmentation", "instance")
@@ -364,6 +372,7 @@ OF_FILES = frozenset(
         "scale",
         "runs",
         "resizes",
+        "quick",
         "scheduler",
         "no_cache",
     ]

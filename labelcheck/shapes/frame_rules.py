@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from labelcheck import phrases
-from labelcheck.judge.registry import DatasetRule, Hit, each_sample, whole_dataset
+from labelcheck.judge.registry import DatasetRule, Hit, each_sample, has_shapes, whole_dataset
 from labelcheck.judge.subjects import Case
 from labelcheck.judge.survey import Survey
 from labelcheck.model.shapes import SLACK, Extent, Fault
@@ -12,7 +12,7 @@ from labelcheck.shapes.census import ShapeCensus, size_as_read
 from labelcheck.shapes.rules import hit_for, measured
 
 
-@each_sample.rule("outside-image", "warning")
+@each_sample.rule("outside-image", "warning", when=has_shapes)
 def outside_image(case: Case) -> Iterator[Hit]:
     """A shape reaches more than a pixel outside its image. It is an error where Ultralytics drops the image: a
     YOLO keypoint, or the centre or the size of a YOLO box or of a polygon's box, is outside -0.01..1.01.
@@ -41,7 +41,7 @@ def _spill(extent: Extent, size: tuple[int, ...], is_relative: bool) -> Fault | 
     return Fault("", message, extent.member, extent.line) if spill > SLACK + 1e-3 else None
 
 
-@each_sample.also("invalid-rle")
+@each_sample.also("invalid-rle", when=has_shapes)
 def runs_past_the_end(case: Case) -> Iterator[Hit]:
     for ref, shapes in case.shapes:
         if shapes.run_ends and (size := case.images[0].facts.shape if case.images else shapes.size):
@@ -51,7 +51,7 @@ def runs_past_the_end(case: Case) -> Iterator[Hit]:
                 yield hit_for(case, ref, faults)
 
 
-@each_sample.also("size-mismatch")
+@each_sample.also("size-mismatch", when=has_shapes)
 def declared_size(case: Case) -> Iterator[Hit]:
     for ref, shapes in case.shapes:
         for image in case.images[:1] if shapes.size else ():
@@ -63,7 +63,7 @@ def declared_size(case: Case) -> Iterator[Hit]:
                 yield hit_for(case, ref, [Fault("", message, ref.member or "size", shapes.line)])
 
 
-@each_sample.also("exif-orientation")
+@each_sample.also("exif-orientation", when=has_shapes)
 def turned_photo(case: Case) -> Iterator[Hit]:
     """Labelling tools turn the photo. Where that leaves its size as it was, nothing else shows it."""
     for image in case.images if case.settings.image_library != "opencv" else ():

@@ -8,7 +8,7 @@ from msgspec import structs
 from labelcheck import phrases
 from labelcheck.files.address import Ref
 from labelcheck.judge.offenders import valid_ids
-from labelcheck.judge.registry import Hit, declare_rule, each_sample
+from labelcheck.judge.registry import Hit, declare_rule, each_sample, has_shapes
 from labelcheck.judge.subjects import Case
 from labelcheck.model.shapes import Fault
 from labelcheck.settings.table_files import IGNORED_NAME
@@ -48,7 +48,7 @@ def measured(case: Case, rule: str) -> list[Hit]:
     return hits
 
 
-@each_sample.rule("malformed-annotation", "error")
+@each_sample.rule("malformed-annotation", "error", when=has_shapes)
 def malformed_annotation(case: Case) -> list[Hit]:
     """An annotation file does not parse, a needed key or tag is absent, a row has the wrong columns, or box rows and
     polygon rows are mixed.
@@ -61,7 +61,7 @@ def malformed_annotation(case: Case) -> list[Hit]:
     return measured(case, "malformed-annotation")
 
 
-@each_sample.rule("invalid-polygon", "error")
+@each_sample.rule("invalid-polygon", "error", when=has_shapes)
 def invalid_polygon(case: Case) -> list[Hit]:
     """A polygon has under three points, an odd number of coordinates, or a number that is not finite. Or a COCO
     annotation has no polygon, though most others do.
@@ -74,7 +74,7 @@ def invalid_polygon(case: Case) -> list[Hit]:
     return measured(case, "invalid-polygon")
 
 
-@each_sample.rule("invalid-rle", "error")
+@each_sample.rule("invalid-rle", "error", when=has_shapes)
 def invalid_rle(case: Case) -> list[Hit]:
     """The runs of a mask do not fit its image. In COCO they must fill it exactly. In a CSV they must be pairs of whole
     numbers, and end within it.
@@ -87,7 +87,7 @@ def invalid_rle(case: Case) -> list[Hit]:
     return measured(case, "invalid-rle")
 
 
-@each_sample.rule("invalid-box", "error")
+@each_sample.rule("invalid-box", "error", when=has_shapes)
 def invalid_box(case: Case) -> list[Hit]:
     """A box has a size that is negative or zero, or a NaN or infinity that reaches the loss. Or the arrays of 3D boxes
     differ in length.
@@ -101,7 +101,7 @@ def invalid_box(case: Case) -> list[Hit]:
     return measured(case, "invalid-box")
 
 
-@each_sample.rule("invalid-radar-box", "warning")
+@each_sample.rule("invalid-radar-box", "warning", when=has_shapes)
 def invalid_radar_box(case: Case) -> list[Hit]:
     """An invalid 3D box that holds radar points, and no lidar point.
 
@@ -112,7 +112,7 @@ def invalid_radar_box(case: Case) -> list[Hit]:
     return measured(case, "invalid-radar-box")
 
 
-@each_sample.rule("duplicate-id", "error")
+@each_sample.rule("duplicate-id", "error", when=has_shapes)
 def duplicate_id(case: Case) -> list[Hit]:
     """Two images, two annotations or two categories of one COCO file share an id.
 
@@ -137,7 +137,7 @@ declare_rule(
 )
 
 
-@each_sample.rule("duplicate-annotation", "warning")
+@each_sample.rule("duplicate-annotation", "warning", when=has_shapes)
 def duplicate_annotation(case: Case) -> list[Hit]:
     """An image has the same shape twice, with the same class.
 
@@ -148,7 +148,7 @@ def duplicate_annotation(case: Case) -> list[Hit]:
     return measured(case, "duplicate-annotation")
 
 
-@each_sample.rule("box-mismatch", "warning")
+@each_sample.rule("box-mismatch", "warning", when=has_shapes)
 def box_mismatch(case: Case) -> list[Hit]:
     """A COCO box does not hold its polygon, by more than two pixels.
 
@@ -159,12 +159,12 @@ def box_mismatch(case: Case) -> list[Hit]:
     return measured(case, "box-mismatch")
 
 
-@each_sample.also("missing-image")
+@each_sample.also("missing-image", when=has_shapes)
 def unlisted_image(case: Case) -> list[Hit]:
     return measured(case, "missing-image")
 
 
-@each_sample.also("class-out-of-range")
+@each_sample.also("class-out-of-range", when=has_shapes)
 def class_of_shape(case: Case) -> Iterator[Hit]:
     yield from measured(case, "class-out-of-range")
     classes, ignored = case.settings.classes, case.settings.ignored
@@ -180,7 +180,7 @@ def class_of_shape(case: Case) -> Iterator[Hit]:
             yield Hit(message, ref.path, count=len(bad))
 
 
-@each_sample.also("class-out-of-range")
+@each_sample.also("class-out-of-range", when=has_shapes)
 def name_of_shape(case: Case) -> Iterator[Hit]:
     """Only a warning, since nothing says that training reads the class list beside the labels."""
     names = [*case.settings.names.values(), IGNORED_NAME] if case.settings.names else []

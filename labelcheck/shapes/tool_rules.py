@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from labelcheck import phrases
 from labelcheck.files.paths import folder_of
-from labelcheck.judge.registry import DatasetRule, Hit, each_sample, whole_dataset
+from labelcheck.judge.registry import DatasetRule, Hit, each_sample, has_shapes, whole_dataset
 from labelcheck.judge.subjects import Case, MeasuredFile
 from labelcheck.judge.survey import Survey
 from labelcheck.model.facts import Facts
@@ -20,7 +20,7 @@ _LEAST_YOLO_SIDE = 10
 _SKIPPED_BY_YOLO = (".gif", ".jfif", ".jpe", ".pbm", ".pgm", ".pnm", ".ppm")
 
 
-@each_sample.also(TRAINER_REFUSES)
+@each_sample.also(TRAINER_REFUSES, when=has_shapes)
 def refused_shapes(case: Case) -> list[Hit]:
     return measured(case, TRAINER_REFUSES)
 
@@ -29,21 +29,21 @@ def _yolo_images(case: Case) -> list[MeasuredFile]:
     return case.images if case.shapes and case.shapes[0][1].is_relative else []
 
 
-@each_sample.also("unreadable-file")
+@each_sample.also("unreadable-file", when=has_shapes)
 def too_small_for_yolo(case: Case) -> Iterator[Hit]:
     for image in _yolo_images(case):
         if min(size := size_as_read(image), default=_LEAST_YOLO_SIDE) < _LEAST_YOLO_SIDE:
             yield Hit(f"it is {phrases.size(size)}, and Ultralytics drops images under 10 pixels", image.path)
 
 
-@each_sample.also("wrong-extension")
+@each_sample.also("wrong-extension", when=has_shapes)
 def skipped_by_yolo(case: Case) -> Iterator[Hit]:
     for image in _yolo_images(case):
         if image.path.lower().endswith(_SKIPPED_BY_YOLO):
             yield Hit("Ultralytics skips images with this extension, without a word. Save it as a PNG", image.path)
 
 
-@each_sample.also(TRAINER_REFUSES)
+@each_sample.also(TRAINER_REFUSES, when=has_shapes)
 def unread_by_yolo(case: Case) -> Iterator[Hit]:
     for image in _yolo_images(case):
         facts = image.facts
@@ -54,7 +54,7 @@ def unread_by_yolo(case: Case) -> Iterator[Hit]:
             yield Hit("Ultralytics cannot load 32-bit grey, and stops with `Image Not Found`", image.path)
 
 
-@each_sample.also(TRAINER_REFUSES)
+@each_sample.also(TRAINER_REFUSES, when=has_shapes)
 def one_label_for_two(case: Case) -> Iterator[Hit]:
     if len({image.facts.digest for image in _yolo_images(case)}) > 1:
         first, second = (image.path for image in case.images[:2])
@@ -77,7 +77,7 @@ class OtherBands(DatasetRule):
                 yield Hit(message, sample.images[0].path, sample=sample)
 
 
-@whole_dataset.also(TRAINER_REFUSES)
+@whole_dataset.also(TRAINER_REFUSES, when=has_shapes)
 class OtherImage(DatasetRule):
     def __init__(self, survey: Survey) -> None:
         super().__init__(survey)
@@ -99,7 +99,7 @@ class OtherImage(DatasetRule):
         return self._hits
 
 
-@whole_dataset.also(TRAINER_REFUSES)
+@whole_dataset.also(TRAINER_REFUSES, when=has_shapes)
 class PastTheEdge(DatasetRule):
     """So common that it is only a note, and said once."""
 
@@ -119,7 +119,7 @@ class PastTheEdge(DatasetRule):
             yield Hit(message, paths[0], related=tuple(paths[1:]), severity="note")
 
 
-@whole_dataset.also("odd-label")
+@whole_dataset.also("odd-label", when=has_shapes)
 class RareQuirks(DatasetRule):
     """What all files have, the user's parser must be taking."""
 
@@ -141,7 +141,7 @@ class RareQuirks(DatasetRule):
                 yield from (Hit(message, path, sample=sample) for path, sample in holders)
 
 
-@whole_dataset.also("odd-label")
+@whole_dataset.also("odd-label", when=has_shapes)
 class OtherSpellings(DatasetRule):
     """Converters number the classes by their names as they are spelt."""
 

@@ -11,8 +11,8 @@ from labelcheck.discovery import discover
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.paths import PathLike
 from labelcheck.measure.measurer import Measurer
-from labelcheck.measure.moments import Average
-from labelcheck.model.moments import ImageMoments, Moments
+from labelcheck.model.facts import Facts
+from labelcheck.model.moments import Moments
 from labelcheck.model.samples import Sample
 from labelcheck.passes import Progress, no_progress
 from labelcheck.pipeline import settings_for, target_of
@@ -49,8 +49,7 @@ def gather(
         split, samples = _training_split(dataset.samples)
         pixels, classes, unread = PixelTotals(), ClassTotals(settings), []
 
-        files = (dataset.store.resolve(ref) for sample in samples for ref in sample.images)
-        moments = measurer.run(Average(file) for file in files)
+        moments = measurer.facts(dataset.store, ((ref, "moments") for sample in samples for ref in sample.images))
         facts = source.facts((ref, settings.view) for sample in samples for ref in sample.labels)
         for sample in progress(samples, "reading"):
             images, labels = list(islice(moments, len(sample.images))), list(islice(facts, len(sample.labels)))
@@ -111,14 +110,14 @@ class PixelTotals:
         self._totals: dict[_Kind, list[Moments]] = {}
         self._images: Counter[_Kind] = Counter()
 
-    def add(self, images: Sequence[ImageMoments]) -> None:
+    def add(self, images: Sequence[Facts]) -> None:
         """Takes one sample. Several files of one channel each are the channels of one image, as in nnU-Net."""
-        if len(images) > 1 and all(len(image.channels) == 1 for image in images):
-            channels = tuple(image.channels[0] for image in images)
-            images = [ImageMoments(None, images[0].shape, channels, all(image.is_scaled for image in images))]
+        if len(images) > 1 and all(len(image.moments) == 1 for image in images):
+            channels = tuple(image.moments[0] for image in images)
+            images = [Facts(shape=images[0].shape, divisor=min(image.divisor for image in images), moments=channels)]
         for image in images:
-            channels = image.channels * 3 if image.is_scaled and len(image.channels) == 1 else image.channels
-            kind = image.is_scaled, len(channels)
+            channels = image.moments * 3 if image.divisor and len(image.moments) == 1 else image.moments
+            kind = bool(image.divisor), len(channels)
             totals = self._totals.get(kind, [Moments()] * len(channels))
             self._totals[kind] = [total + channel for total, channel in zip(totals, channels, strict=True)]
             self._images[kind] += 1

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from labelcheck.files.address import Ref
+from labelcheck.formats.opening import Load, load_whole
 from labelcheck.formats.refusals import Budget
 from labelcheck.model.facts import Problem
 
@@ -23,9 +24,14 @@ class Job(Protocol[Answer]):
 
 
 class FileJob(Struct, frozen=True, gc=False):
-    """A job on one file, which is downloaded ahead, and named if the machine fails."""
+    """A job on one file, which may be read ahead, and named if the machine fails."""
 
     file: Ref
+
+    @property
+    def load(self) -> Load:
+        """What `run` hands to `open_file`."""
+        return load_whole
 
 
 class Failed(Struct, frozen=True, array_like=True):

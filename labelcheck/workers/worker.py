@@ -8,13 +8,14 @@ import pickle
 import signal
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import IO
 
 import msgspec
 
 from labelcheck.errors import machine_cause
-from labelcheck.formats.opening import reading_ahead
+from labelcheck.formats.opening import read_ahead
 from labelcheck.formats.refusals import Budget, Heavy, Refusal, describe
 from labelcheck.model.facts import Problem
 from labelcheck.workers import wire
@@ -38,11 +39,21 @@ def main() -> None:
     wire.send(answers, b"")
     while message := wire.receive(sys.stdin.buffer):
         batch, timeout, budget = pickle.loads(message)
-        with reading_ahead([job.file for job in batch if isinstance(job, FileJob)], timeout * _DOWNLOAD_SHARE):
-            _answer_all(batch, answers, timeout, budget)
+        _answer_all(_reading_ahead(batch, timeout * _DOWNLOAD_SHARE), answers, timeout, budget)
+        read_ahead.drop()
 
 
-def _answer_all(batch: list[Job[object]], pipe: IO[bytes], timeout: float, budget: Budget) -> None:
+def _reading_ahead(batch: list[Job[object]], seconds: float) -> Iterator[Job[object]]:
+    """A disk may prove slow in the middle of a batch."""
+    for place, job in enumerate(batch):
+        if isinstance(job, FileJob) and read_ahead.is_worthwhile(job.file):
+            read_ahead.start([(each.file, each.load) for each in batch[place:] if isinstance(each, FileJob)], seconds)
+            yield from batch[place:]
+            return
+        yield job
+
+
+def _answer_all(batch: Iterable[Job[object]], pipe: IO[bytes], timeout: float, budget: Budget) -> None:
     """Quick answers leave together, because waking the pool for each one takes the core from a worker."""
     held: list[bytes] = []
     due = time.monotonic() + _HOLD_SECONDS

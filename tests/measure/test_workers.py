@@ -109,7 +109,8 @@ def test_one_forbidden_file_is_a_finding_but_all_are_not(data, sabotage, tmp_pat
 def test_a_stalled_download_is_the_machines_fault(monkeypatch):
     release = threading.Event()
     monkeypatch.setattr("labelcheck.files.remote.download", lambda _: release.wait())
-    with opening.reading_ahead([Ref("memory://a.png")], 0.01), pytest.raises(MachineFault):
+    opening.read_ahead.start([(Ref("memory://a.png"), opening.load_whole)], 0.01)
+    with pytest.raises(MachineFault):
         opening.open_file(Ref("memory://a.png"))
     release.set()
 
