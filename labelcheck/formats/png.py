@@ -66,6 +66,11 @@ def parse_header(data: bytes) -> Header | None:
     return Header(width, height, depth, color, bool(interlace)) if is_valid else None
 
 
+def chunk(kind: bytes, *parts: bytes | memoryview) -> bytes:
+    body = b"".join([kind, *parts])
+    return b"%b%b%b" % ((len(body) - 4).to_bytes(4, "big"), body, zlib.crc32(body).to_bytes(4, "big"))
+
+
 def chunks(data: bytes) -> Iterator[tuple[bytes, memoryview, bool]]:
     """Each chunk up to IEND: its type, its body, and whether its CRC is right."""
     view, start, kind = memoryview(data), 8, b""
@@ -124,8 +129,8 @@ def head_end(data: bytes) -> int:
 
 def head_facts(data: bytes, budget: Budget) -> Facts | None:
     """None unless the file is plain up to its pixels, and has no EXIF behind them."""
-    end, stub = head_end(data), b"IDAT\x78"
-    stand_in = b"%b\0\0\0\1%b%b%b" % (data[: end - 8], stub, zlib.crc32(stub).to_bytes(4, "big"), END)
+    end = head_end(data)
+    stand_in = data[: end - 8] + chunk(b"IDAT", b"\x78") + END
     if not ((header := parse_header(data)) and parse_plain(stand_in, header)) or b"eXIf" in data[end:]:
         return None
     budget.admit((header.height, header.width), streamed=True)

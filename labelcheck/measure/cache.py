@@ -15,7 +15,7 @@ import xxhash
 import labelcheck
 from labelcheck.formats.table import TABLE
 
-_DECODERS = ("PIL", "cv2", "imagecodecs", "numpy", "simplejpeg", "zlib_ng")
+_DECODERS = ("PIL", "cv2", "imagecodecs", "kornia_rs", "numpy", "simplejpeg", "zlib_ng")
 _DECODERS_VARIABLES = ("OPENCV_", "PILLOW_", "JSIMD_", "JPEGMEM")
 _MAX_BYTES = 4 << 30  # A soft mask's facts take up to 2.3 kB, and a million of them should fit.
 _KEEP_DAYS = 90

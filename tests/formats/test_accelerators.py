@@ -23,8 +23,8 @@ def test_the_findings_are_the_same_without_the_accelerators(data, tmp_path, monk
         return [(item.rule, item.path) for item in scan(data, classes=19, ignore=255, no_cache=True, jobs=1).findings]
 
     expected = findings()
-    for name in ("simplejpeg", "zlib_ng"):
+    for name in ("kornia_rs", "simplejpeg", "zlib_ng"):
         put(tmp_path / f"site/{name}.py", f"open('tried-{name}', 'w')\nraise ImportError")
     monkeypatch.syspath_prepend(tmp_path / "site")
     assert findings() == expected and len(expected) > 10
-    assert len(list(Path().glob("tried-*"))) == 2
+    assert len(list(Path().glob("tried-*"))) == 3

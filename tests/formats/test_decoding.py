@@ -191,12 +191,6 @@ def test_harmless_jpeg_warnings_hide_no_damage():
     assert measured(clean[:-400] + bytes(398) + b"\xff\xd9").rule == "corrupt-file"
 
 
-@pytest.mark.parametrize("size", [1, 0xFFFF, 0x10000, 200_000])
-def test_a_stored_band_is_a_whole_zlib_stream(size):
-    data = random.Random(size).randbytes(size)
-    assert zlib.decompress(png_runs._stored(data)) == data
-
-
 def filtered(label, filters):
     rows, above = [], np.zeros(label.shape[1], int)
     for row, kind in zip(label.astype(int), filters, strict=True):
@@ -210,10 +204,14 @@ def filtered(label, filters):
     return b"".join(rows)
 
 
-def test_counting_in_narrow_bands_equals_counting_pixels():
+@pytest.mark.parametrize("is_accelerated", [True, False])
+def test_counting_in_bands_equals_counting_pixels(is_accelerated, monkeypatch):
+    if not is_accelerated:
+        monkeypatch.setattr("labelcheck.formats.accelerators.kornia_rs", None)
     rng = np.random.default_rng(3)
-    for _ in range(150):
-        height, width = rng.integers(1, 200), rng.integers(1, 120)
+    for turn in range(150):
+        monkeypatch.setattr(png_runs, "_LARGE_PIXELS", 0 if turn % 3 else 1 << 20)
+        height, width = rng.integers(1, 300), rng.integers(1, 120 if turn % 10 else 1500)
         label = np.zeros((height, width), np.uint8)
         for _ in range(rng.integers(8)):
             y, x = rng.integers(height), rng.integers(width)
