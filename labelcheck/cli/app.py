@@ -111,5 +111,4 @@ def _root(
     if context.invoked_subcommand == "scan":
         from labelcheck.workers import pool
 
-        # Before scan's flags are parsed, since typer imports pydantic for that.
         context.with_resource(pool.early_worker())

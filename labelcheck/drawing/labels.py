@@ -53,8 +53,9 @@ class Draw(FileJob, frozen=True):
         with open_file(self.file) as file:
             raster = open_raster(identify(file, self.file, self.view, budget))
             budget.admit_for_drawing(raster.facts.shape, layers.MOST_PIXELS)
-            places, _, seen, fates, divisor = see_pixels(raster, self.loader)
-        white = 0 if self.loader.has_ids else divisor
+            read = see_pixels(raster, self.loader)
+        places, seen, fates = read.places, read.values, read.fates
+        white = 0 if self.loader.has_ids else read.divisor
         colors = np.array([_color(value, fate, white) for value, fate in zip(seen, fates, strict=True)], np.uint8)
         is_bad = np.array([fate not in HARMLESS for fate in fates])
 

@@ -28,9 +28,8 @@ def hold_to_pins(draft: Draft, target: Target) -> None:
     dataset, settings, config = draft.dataset, target.settings, _config(target)
     if target.scope.starts != ("",):
         return
-    labelled = {split for sample in dataset.samples if sample.labels for split in sample.splits}
     for split in settings.splits:
-        if split not in labelled:
+        if not any(sample.labels and split in sample.splits for sample in dataset.samples):
             dataset.faults.append((config, _breach(f"it pins the split {split}, and no label is in it")))
     if settings.requires:
         files = files_of(target.listing)

@@ -3,8 +3,8 @@
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,21 +13,33 @@ from PIL import Image, features
 from labelcheck.formats import decoders, jpeg, png
 from labelcheck.formats.raster import Array, OpenFile, Raster, countable, in_strips, rows_per_strip
 from labelcheck.formats.refusals import Budget, Refusal, corrupt, describe
+from labelcheck.formats.unfiltering import stored_values
 from labelcheck.model.facts import UNSUPPORTED, Facts, View, library_of
 
 _DEPTHS = {"1": 1, "I;16": 16, "I;16B": 16, "I;16L": 16, "I": 32, "F": 32}
 _OPENCV_MAX_SIDE, _OPENCV_MAX_PIXELS = 1_000_000, 1 << 30
 _TENSOR_TYPES = {"I": np.int32, "I;16" if sys.byteorder == "little" else "I;16B": np.int16, "F": np.float32}
 _OPENCV_FLAGS: dict[View, int] = {"opencv-gray": decoders.GRAY, "ultralytics": decoders.ANY_DEPTH}
-_INTACT: dict[str, Callable[[bytes, Budget], Facts | None]] = {"PNG": png.intact_facts, "JPEG": jpeg.intact_facts}
 _COMPLAINT = re.compile(r"libpng error: .*|(?<=TIFF_Error ).*")
 
 
 def read(opened: OpenFile) -> Raster:
-    data, shortcut = opened.file.read(), _INTACT.get(opened.format)
-    return open_picture(
-        data, opened.format, opened.view, opened.budget, shortcut(data, opened.budget) if shortcut else None
-    )
+    """A file that a shortcut finds intact is decoded once, and not by both libraries."""
+    data, budget, intact = opened.file.read(), opened.budget, None
+    if opened.format == "JPEG":
+        intact = jpeg.intact_facts(data, budget)
+    elif opened.format == "PNG" and (header := png.parse_header(data)):
+        budget.admit(shape := (header.height, header.width))
+        if (plain := png.parse_plain(data, header)) and png.is_intact(plain):
+            intact = header.facts()
+            is_as_stored = (header.color, header.depth) == (png.GRAY, 8) and opened.view in ("ids", "target")
+            if (
+                is_as_stored
+                and not budget.is_heavy(shape)
+                and (grey := stored_values(plain.stream, *shape)) is not None
+            ):
+                return Raster(intact, partial(in_strips, grey))
+    return open_picture(data, opened.format, opened.view, budget, intact)
 
 
 def open_picture(data: bytes, format: str, view: View, budget: Budget, intact: Facts | None = None) -> Raster:

@@ -137,14 +137,6 @@ def head_facts(data: bytes, budget: Budget) -> Facts | None:
     return header.facts()
 
 
-def intact_facts(data: bytes, budget: Budget) -> Facts | None:
-    """None sends the file to the real decoders."""
-    if not (header := parse_header(data)):
-        return None
-    budget.admit((header.height, header.width))
-    return header.facts() if (plain := parse_plain(data, header)) and is_intact(plain) else None
-
-
 def _is_safe(kind: bytes, body: bytes, header: Header, seen: dict[bytes, bytes], *, after_data: bool) -> bool:
     if kind == b"tEXt":
         return bool(re.match(_KEYWORD, body))

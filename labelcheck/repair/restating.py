@@ -37,7 +37,7 @@ class Restate(FileJob, frozen=True):
         with open_file(self.file) as file:
             raster = open_raster(identify(file, self.file, self.view, budget))
             seen = see_pixels(raster, Loader())
-        if seen.places.shape != raster.facts.shape or seen.places.ndim != 2 or {*seen.stored} - self.table.keys():
+        if seen.shape != raster.facts.shape or len(seen.shape) != 2 or {*seen.stored} - self.table.keys():
             raise Refusal("unreadable-file", "cannot be rewritten: it is no flat picture of known values")
         with open_file(self.model) as file, Image.open(file) as model:
             mode, format, palette = model.mode.replace("I;16B", "I;16"), model.format, model.getpalette()
@@ -45,7 +45,7 @@ class Restate(FileJob, frozen=True):
         values: Array = np.array([self.table[value] for value in seen.stored], np.uint32)
         if mode.startswith("RGB"):
             values = np.stack([values >> 16, values >> 8 & 255, values & 255, values | 255][: len(mode)], axis=-1) & 255
-        picture = Image.fromarray(values.astype(_TYPES[mode])[seen.places])
+        picture = Image.fromarray(seen.painted(values.astype(_TYPES[mode])))
         if mode == "P" and palette:
             picture.putpalette(palette + [0] * (768 - len(palette)))
         picture.save(buffer := io.BytesIO(), format)

@@ -58,7 +58,7 @@ class Rewrite(FileJob, frozen=True):
 def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Written:
     raster = open_raster(opened := identify(file, ref, job.view, budget))
     seen, facts = see_pixels(raster, job.loader), raster.facts
-    if seen.places.shape != facts.shape:
+    if seen.shape != facts.shape:
         raise _unfit("it holds several planes, of which a plain label could keep only one")
     if facts.is_wide_color and job.loader.has_ids and not job.loader.colors and len(seen.stored) == 1:
         raise _unfit("it is in 16-bit colour, and the reader has cut its values down to one")
@@ -78,7 +78,7 @@ def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Writ
         # The reader leaves this file unscaled, but will divide the 8-bit copy by 255.
         values = [value and (value if value in job.loader.ignored else 255 * value) for value in values]
     is_voided = np.array([value is None for value in values])
-    pixels = _narrowest([job.steps.void if value is None else value for value in values]).take(seen.places)
+    pixels = seen.painted(_narrowest([job.steps.void if value is None else value for value in values]))
 
     old = opened.extension
     # Targets that are not divided by 255 as a picture would be keep their kind of file, and so their scale.
@@ -90,7 +90,7 @@ def _rewrite_one(file: BinaryIO, ref: Ref, job: Rewrite, budget: Budget) -> Writ
     else:
         pixels = pixels.astype(np.float32) if are_floats and not job.loader.has_ids else pixels
         extension, content = ("npy", _npy(pixels)) if facts.is_array else (old, _tiff(pixels))
-    voided = int(is_voided[seen.places].sum()) if is_voided.any() else 0
+    voided = int(seen.painted(is_voided).sum()) if is_voided.any() else 0
     kept = {*values} - {None, job.steps.void} if job.loader.ignored else {*values}
     return Written(dropped=voided, kept=len(kept), extension=extension, content=content)
 
