@@ -1,7 +1,7 @@
 """Numbers, lists and names as they appear in messages."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from labelcheck.model.facts import Number
 
@@ -42,9 +42,20 @@ def ranges(values: Iterable[Number], limit: int = 6) -> str:
     return f"{text} ... {number(ordered[-1])}" if spans and spans[-1][1] < ordered[-1] else text
 
 
+def class_name(value: Number | str, names: Mapping[int, str]) -> str:
+    """Such as `road (0)`, or `class 7`. Some formats give a class only its name."""
+    name = names.get(value) if isinstance(value, int) else None
+    return f"{name} ({value})" if name else value if isinstance(value, str) else f"class {number(value)}"
+
+
 def size(shape: Sequence[int]) -> str:
     """Width first."""
     return "x".join(map(str, reversed(shape)))
+
+
+def file_size(size: int) -> str:
+    unit, shift = ("GiB", 30) if size >= 1 << 30 else ("MiB", 20) if size >= 1 << 20 else ("KiB", 10)
+    return f"{size / (1 << shift):,g} {unit}"
 
 
 def printable(text: str) -> str:

@@ -83,7 +83,9 @@ def compare(scratch: Path, options: argparse.Namespace) -> dict[str, list[float]
         shutil.copytree(scratch / "data", scratch / "peer")  # It rewrites JPEG files that it finds damaged.
         contenders[PEER] = script(PEER, "peer"), {}
     contenders |= {"labelcheck": ([*scan, "--no-cache"], ours), "labelcheck, cached": (scan, ours)}
-
+    contenders["labelcheck --quick"] = [*scan, "--no-cache", "--quick"], ours
+    if options.all:
+        contenders["labelcheck --deep"] = [*scan, "--no-cache", "--deep"], ours
     if hasattr(os, "sync"):
         os.sync()  # Or the first runs would share the machine with the writing of the copies.
     seconds("labelcheck", scan, ours)
@@ -100,7 +102,9 @@ def main() -> None:
     parser.add_argument("data", nargs="+", metavar="DATA", help="a local dataset of photos and masks")
     parser.add_argument("--pairs", nargs="+", type=int, help="how many to time for each DATA; default: 1000")
     parser.add_argument("--classes", type=int, default=255, help="ids below this are legal, and 255 is ignored")
-    parser.add_argument("--all", action="store_true", help="also time an OpenCV script, and entropy decoding alone")
+    parser.add_argument(
+        "--all", action="store_true", help="also time --deep, an OpenCV script, and entropy decoding alone"
+    )
     options = parser.parse_args()
     counts = options.pairs or [1000] * len(options.data)
     if len(counts) != len(options.data) or min(counts) < 1:

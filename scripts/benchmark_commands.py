@@ -87,10 +87,8 @@ def main(data: str, classes: str, *counts: str) -> None:
             print(f"{count:,} pairs made from {min(count, len(pairs)):,}, on {usable_cores()} cores")
             environment = {"LABELCHECK_CACHE_DIR": f"{scratch}/.cache", "PYTHONDONTWRITEBYTECODE": ""}
             for name, command in commands(classes):
-                print(
-                    f"  {name:24}{seconds(name if name == BASELINE else f'labelcheck {name}', command, environment):8.2f} s",
-                    flush=True,
-                )
+                elapsed = seconds(name if name == BASELINE else f"labelcheck {name}", command, environment)
+                print(f"  {name:24}{elapsed:8.2f} s", flush=True)
 
 
 if __name__ == "__main__":

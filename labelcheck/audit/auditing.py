@@ -21,7 +21,7 @@ from labelcheck.measure.measurer import Measurer
 from labelcheck.model.findings import SUSPECT, Finding, Ranked
 from labelcheck.model.samples import Sample, Unchecked
 from labelcheck.passes import Progress, no_progress
-from labelcheck.phrases import plural
+from labelcheck.phrases import class_name, plural
 from labelcheck.pipeline import scan_target, target_of
 from labelcheck.report.outputs import Outputs
 from labelcheck.report.public import Report
@@ -132,8 +132,7 @@ def _fill(
     def named(value: Class) -> str:
         if not settings.has_ids or settings.task == "instance" or value == BACKGROUND:
             return "foreground" if value else "background"
-        name = settings.names.get(value) if isinstance(value, int) else None
-        return f"{name} ({value})" if name else value if isinstance(value, str) else f"class {value}"
+        return class_name(value, settings.names)
 
     report.ranking, regions = [], {}
     for suspect in (each for each in suspects or () if samples[each.sample].id not in kept):
@@ -148,7 +147,8 @@ def _fill(
         report.ranking.append(ranked := Ranked(sample.id, path, round(suspect.score, 5), labelled, looks_like, box))
         if len(report.ranking) <= top:
             whose = f"{cell or sample.id}: " * bool(cell or sample.is_entry)
-            message = f"{whose}{named(own)} at x={box[0]}..{box[2]} y={box[1]}..{box[3]} looks like {named(other)}"
+            place = f"{whose}x={box[0]}..{box[2]} y={box[1]}..{box[3]}"
+            message = f"{place} is labelled {named(own)}, and looks like {named(other)}"
             report.findings.append(Finding(SUSPECT, "note", path, sample.id, message, member=cell, score=ranked.score))
             regions[sample.id] = ranked, photo.orientation
     if suspects is not None:

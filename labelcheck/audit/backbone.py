@@ -64,6 +64,8 @@ class Backbone:
                 model = transformers.AutoModel.from_pretrained(self.name, **options)
         except Exception as error:
             advice = "Without a network, copy the model's folder here, and name it with --backbone"
+            if os.path.exists(self.name):
+                advice = "Name a folder that `save_pretrained` wrote, with config.json and weights in safetensors"
             raise MachineFault(f"cannot load the backbone {self.name}: {describe(error)}\n  {advice}") from None
         if "pixel_values" not in inspect.signature(model.forward).parameters:
             raise LabelcheckError(f"{self.name} is no model of images")

@@ -16,8 +16,8 @@ from labelcheck.formats.refusals import Budget, Refusal, corrupt
 from labelcheck.measure.pixel_fates import see_pixels
 from labelcheck.model.facts import UNSUPPORTED, Problem, View
 from labelcheck.model.loader import Loader
-from labelcheck.model.shape_format import ShapeFormat
 from labelcheck.model.shapes import Shape
+from labelcheck.shapes.outlines import EntriesJob
 from labelcheck.shapes.raster import fill
 from labelcheck.workers.jobs import FileJob
 
@@ -78,22 +78,16 @@ class Grids(Struct, frozen=True, array_like=True):
     grids: tuple[Packed, ...] = ()
 
 
-class ShrinkShapes(FileJob, frozen=True):
-    format: ShapeFormat
-    entries: tuple[tuple[bytes, tuple[int, ...]], ...]
-    """Each sample's spans, and the height and width of its image."""
-
+class ShrinkShapes(EntriesJob, frozen=True):
     def run(self, budget: Budget) -> Grids:
-        grids = []
-        with open_file(self.file) as file:
-            for spans, size in self.entries:
-                file.seek(0)
-                shapes = list(map(_filled, self.format.shapes_of(file, spans, size)))
-                classes = list(dict.fromkeys([BACKGROUND, *(shape.label for shape in shapes)]))
-                canvas = np.zeros(grid_for(size), np.uint16)
-                fill(canvas, shapes, size, lambda shape, classes=classes: classes.index(shape.label))  # type: ignore[misc]
-                grids.append(packed(canvas, classes))
-        return Grids(None, tuple(grids))
+        return Grids(None, tuple(_grid_of(list(map(_filled, shapes)), size) for shapes, size in self.drawings()))
+
+
+def _grid_of(shapes: list[Shape], size: tuple[int, ...]) -> Packed:
+    classes = list(dict.fromkeys([BACKGROUND, *(shape.label for shape in shapes)]))
+    canvas = np.zeros(grid_for(size), np.uint16)
+    fill(canvas, shapes, size, lambda shape: classes.index(shape.label))
+    return packed(canvas, classes)
 
 
 def _filled(shape: Shape) -> Shape:

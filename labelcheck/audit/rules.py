@@ -7,7 +7,7 @@ declare_rule(
     __name__,
     SUSPECT,
     "note",
-    """A region of the label looks like another class. Only `labelcheck audit` says this, of the top of its ranking.
+    """`labelcheck audit` doubts the label: a region looks like another class than it was given.
 
     A wrong class, or an object that was left out, crashes nothing and is learnt as it stands. A model's doubt is only a
     hint: a rare or hard scene also ranks high.

@@ -128,7 +128,7 @@ def effect(trial: Trial) -> str:
     if trial.settings.task != "segmentation" or not ids.pixels:
         return "The labels that pass lose no pixel." if trial.by_values else "No pixel is lost."
     kept = [value for value in ids.extents if value not in ignored and not trial.refuses(value)]
-    parts = [f"{phrases.plural(len(kept), 'class is', 'classes are')} kept"]
+    parts = [f"The labels use {phrases.plural(len(kept), 'class', 'classes')}"]
     if len(kept) < (trial.settings.classes or 0):
         parts = [f"The labels use {len(kept):,} of the {trial.settings.classes:,} classes"]
     shares = {"ignored": sum(ids.extents[value].pixels for value in ignored & ids.extents.keys())}
@@ -136,8 +136,8 @@ def effect(trial: Trial) -> str:
     losses = [f"{_percent(pixels / ids.pixels)} of the pixels are {what}" for what, pixels in shares.items() if pixels]
     parts += losses
     if refused := _refused(trial):
-        parts.append(f"{refused} still refused")
-    elif not losses:
+        return f"{', and '.join(parts)}. {refused} in none of the classes."
+    if not losses:
         parts.append("the labels that pass lose no pixel" if trial.by_values else "no pixel is lost")
     return f"{', '.join(parts[:-1])}, and {parts[-1]}."
 
@@ -145,11 +145,17 @@ def effect(trial: Trial) -> str:
 def _refused(trial: Trial) -> str:
     """The ids, or else the colours, that still fail. It ends with the verb."""
     if strays := [value for value in trial.ids.extents if trial.refuses(value)]:
-        return f"{phrases.ranges(strays, 4)} {'is' if len(strays) == 1 else 'are'}"
+        return (
+            f"The stray value {strays[0]} is"
+            if len(strays) == 1
+            else f"The stray values {phrases.ranges(strays, 4)} are"
+        )
     table, extents = trial.settings.colors, trial.colors.extents
     unknown = sorted(extents.keys() - table.ids.keys(), key=lambda color: -extents[color].pixels) if table else []
     names = [f"#{color:06x}" for color in unknown]
-    return f"{phrases.listing(names, 4)} {'is' if len(names) == 1 else 'are'}" if names else ""
+    if len(names) > 1:
+        return f"The stray colours {phrases.listing(names, 4)} are"
+    return f"The stray colour {names[0]} is" if names else ""
 
 
 def _percent(share: float) -> str:

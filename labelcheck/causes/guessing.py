@@ -107,4 +107,4 @@ def unchecked_guess(settings: Settings) -> Iterator[Unchecked]:
         said += ["the values for targets from 0 to 1" if not settings.has_ids else None]
         taken = " and ".join(filter(None, said)) or " ".join(as_flags(guesses))
         what = "what your loss takes" if settings.has_own_reader else "how your loader reads the labels"
-        yield Unchecked("reading", f"{what}. As a guess, the scan took {taken}")
+        yield Unchecked("reading", f"{what}. The scan guessed, and took {taken}")

@@ -105,8 +105,9 @@ def suggestion_of(found: Suggested, trials: Trials) -> Suggestion:
     changes, trial, lead = found
     changes = with_guesses(changes, trials.settings)
     failing = f" {phrases.plural(trial.by_values, 'sample')} would fail." * bool(trial.by_values)
+    kept = effect(trial) * (trial.settings.task == "segmentation")
     command = scan_command(trials.settings, trials.dataset.root, changes)
-    return Suggestion(f"{lead} {effect(trial)}{failing}", as_flags(changes), command)
+    return Suggestion(f"{kept}{failing} {lead}".lstrip(), as_flags(changes), command)
 
 
 def suggested(trials: Trials, base: dict[str, Any]) -> Suggested | None:
@@ -114,7 +115,7 @@ def suggested(trials: Trials, base: dict[str, Any]) -> Suggested | None:
     reading = base | next((course.changes for course in best_courses(trials, base)), {})
     if (trial := trials.run(reading)).settings.task != "segmentation":
         is_sound = only_strays_fail(trial) and not (trial.learns_nothing or trial.fired["classes-as-target"])
-        return Suggested(reading, trial, "If your loader reads them so, use this.") if is_sound else None
+        return Suggested(reading, trial, "If that is right, say so with these settings.") if is_sound else None
     for guess, lead in _guesses(trials.run(reading), trials):
         changes = reading | guess
         trial = trials.run(changes)
@@ -130,7 +131,7 @@ def suggested(trials: Trials, base: dict[str, Any]) -> Suggested | None:
 
 def _guesses(trial: Trial, trials: Trials) -> Iterator[tuple[dict[str, Any], str]]:
     """The likeliest first, each with the sentence that introduces it."""
-    ids, lead = trial.ids, "If your model agrees with the values found, use this."
+    ids, lead = trial.ids, "If your model has these settings, scan with them."
     if trial.is_most(trial.kinds["busy"]) or not ids.regular or trial.is_common(trial.fired["dithered-label"]):
         return
     tones = {color & _NEAR_WHITE for color in trial.colors.extents}
@@ -158,7 +159,10 @@ def _guesses(trial: Trial, trials: Trials) -> Iterator[tuple[dict[str, Any], str
         listed = [value for value in trial.settings.names if value not in ids.voids and value < 250]
         # A list of which the labels use little may belong to other data.
         if listed and max(listed) > top and 2 * len(ids.regular) > len(listed):
-            yield {"classes": max(listed) + 1}, "If your model agrees with the list of class names, use this."
+            yield (
+                {"classes": max(listed) + 1},
+                "If your model has the classes of the list of names, scan with these settings.",
+            )
         if top > 1 and ids.background == 1 and not ids.files(0):  # The ids count from 1, as in MATLAB.
             yield {"classes": top}, lead
         yield {"classes": max(top, 1) + 1}, lead
@@ -189,7 +193,7 @@ def other_reading(trials: Trials) -> Suggestion | None:
     else:
         return None
     command = scan_command(settings, survey.dataset.root, changes)
-    return Suggestion(f"If your loss {outcome}. To check that:", as_flags(changes), command)
+    return Suggestion(f"If your loss {outcome}.", as_flags(changes), command)
 
 
 def strays_under(trial: Trial, trials: Trials) -> Iterator[Hit]:

@@ -71,8 +71,7 @@ def find_faults(
     swaps = set[frozenset[Value]]().union(*(each.swaps for each in flows))
 
     def named(value: Value) -> str:
-        name = settings.names.get(value) if isinstance(value, int) and settings.has_ids else None
-        return f"{name} ({value})" if name else f"class {value}" if settings.has_ids else f"{value:g}"
+        return phrases.class_name(value or 0, settings.names) if settings.has_ids else f"{value:g}"
 
     def listed(values: Iterable[Value], joint: str) -> str:
         return joint.join(map(named, sorted(values, key=lambda value: (isinstance(value, str), value))))

@@ -15,9 +15,13 @@ import labelcheck
 from labelcheck.cli import checking, dataset, fix, hook, quarantine, review, show, terminal
 from labelcheck.cli.flags import Function
 
+_IS_SHORT, _IN_SHORT_HELP = "labelcheck.short_help", 10
+_USUAL = "classes ignore task map colors html reader labels deep exclude preset verbose format".split()  # noqa: SIM905
+_RARE = ("help", "config", "quarantine", "no_quarantine", "keep_lists")
+
 
 class Command(TyperCommand):
-    """Its help is plain text, which lists the command's own flags first, and then the settings under their headings."""
+    """Its help is plain text. `-h` gives ten options, and `--help` all, with the settings under their headings."""
 
     def get_short_help_str(self, limit: int = 0) -> str:
         return (self.help or "").partition("\n")[0]  # Left to itself, typer cuts it short.
@@ -27,13 +31,29 @@ class Command(TyperCommand):
         return ["[OPTIONS]", *(each.metavar or "" for each in self.params if isinstance(each, TyperArgument))]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
+        options = [each for each in self.get_params(ctx) if isinstance(each, TyperOption)]
+        is_short = ctx.meta.get(_IS_SHORT) and len(options) > _IN_SHORT_HELP + 1
         groups: dict[str, list[tuple[str, str]]] = {"Options": []}
-        for parameter in self.get_params(ctx):
-            if isinstance(parameter, TyperOption) and (row := parameter.get_help_record(ctx)):
-                groups.setdefault(parameter.rich_help_panel or "Options", []).append(row)
+        for option in _most_needed(options) if is_short else options:
+            if row := option.get_help_record(ctx):
+                groups.setdefault("Options" if is_short else option.rich_help_panel or "Options", []).append(row)
         for heading, rows in groups.items():
             with formatter.section(heading):
                 formatter.write_dl(rows)
+        if is_short:
+            formatter.write_paragraph()
+            formatter.write_text(f"--help shows all {len(options) - 1} options.")
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta[_IS_SHORT] = "--help" not in args
+        return super().parse_args(ctx, args)
+
+
+def _most_needed(options: Sequence[TyperOption]) -> list[TyperOption]:
+    """The command's own, and then the usual ones."""
+    by_name = {option.name: option for option in options}
+    own = [each for each in options if not each.rich_help_panel and each.name not in (*_USUAL, *_RARE)]
+    return [*own, *(by_name[name] for name in _USUAL if name in by_name)][:_IN_SHORT_HELP]
 
 
 class TakesAnyFileName(Command):

@@ -9,6 +9,7 @@ import typer
 from labelcheck.cli import terminal
 from labelcheck.cli.flags import Config, FormatOption, Paths, Verbose, with_settings
 from labelcheck.cli.terminal import print_report
+from labelcheck.phrases import plural
 from labelcheck.settings.options import OF_FILES
 
 QuarantineOption = Annotated[
@@ -55,7 +56,9 @@ def scan(
     print_report(run.report, format, verbose, run.written)
     if verbose:
         elapsed = time.monotonic() - started
-        terminal.notice(f"{run.measured:,} files measured and {run.cached:,} from the cache in {elapsed:.1f} s")
+        terminal.notice(
+            f"read {plural(run.measured, 'file')}, and took {run.cached:,} from the cache, in {elapsed:.1f} s"
+        )
     sys.exit(0 if run.report.ok else 1)
 
 

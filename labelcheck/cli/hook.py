@@ -49,6 +49,7 @@ def _print(report: "Report", limits: Sequence[Unchecked], format: str, verbose: 
         if report.dataset.samples or report.findings or report.unchecked or limits:
             print_report(replace(report, unchecked=[*report.unchecked, *limits]), format, verbose)
         return
+    limits = [note for note in limits if verbose or note.what != "dataset-rules"]  # That holds for every commit.
     if report.dataset.samples or report.findings:
         print_report(report, format, verbose)
     else:

@@ -73,12 +73,13 @@ class FitUnknown(_FitRule):
         related = self._paths(weak)
         reasons = []
         if weak:
-            reasons.append(f"{len(weak):,} with no edge in the image to go by: {phrases.listing(related, 3)}")
+            verb = "follows" if len(weak) == 1 else "follow"
+            reasons.append(f"{len(weak):,} {verb} no edge in the image: {phrases.listing(related, 3)}")
         if bare:
-            reasons.append(f"{bare:,} with nothing to compare (empty, only boxes, or no usable image)")
+            reasons.append(f"{bare:,} {'has' if bare == 1 else 'have'} no outline to compare, or no usable image")
         if reasons:
             count = f"{len(weak) + bare:,} of {phrases.plural(len(found.fits), 'label')}"
-            yield Hit(f"could not tell the fit of {count}. {'; '.join(reasons)}", related=related)
+            yield Hit(f"{count} could not be matched to the image. Of those, {'. And '.join(reasons)}", related=related)
 
 
 @whole_dataset.rule("blank-image", "warning", needs=["deep"])

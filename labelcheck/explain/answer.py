@@ -12,7 +12,7 @@ from labelcheck.explain.symptom import IDS, Scan, Symptom
 from labelcheck.explain.symptoms import SYMPTOMS
 from labelcheck.features import CAUSES, RULES
 
-UNKNOWN = "I do not know this one: it is no error that labelcheck knows, and the data may not be its cause."
+UNKNOWN = "labelcheck does not know this error. Its cause may not be in the data."
 
 _WIDTH = 100
 _OWN_FINDING = re.compile(r'(?:^\s*(?:error|warning|note) {1,2}|"rule": "|title=)([a-z]+(?:-[a-z]+)*)\b', re.MULTILINE)

@@ -27,7 +27,9 @@ _EXPORT = "Export the images and labels as files to check them"
 _CONVERT = "Convert to PNG, TIFF or NIfTI to check that data"
 
 ANNOTATIONS = DataKind("annotation file", _DRAW, "geojson shp gpkg kml")
-LARGE_TEXT = DataKind("large list or annotation file", "If it is a list, name it with --split-file")
+LARGE_TEXT = DataKind(
+    "text file", f"It is over {MOST_LIST_BYTES >> 20} MiB. If it is a list, name it with --split-file"
+)
 UNKNOWN = DataKind("file", "labelcheck does not know this type")
 TABLE = (
     DataKind("archive", "Unpack to check that data", "zip tar tgz gz bz2 xz zst 7z rar"),

@@ -11,6 +11,7 @@ from labelcheck.find.dvc import account_for_dvc
 from labelcheck.find.layout import pairings
 from labelcheck.find.listing import files_of
 from labelcheck.find.lone_files import settle_lone_files
+from labelcheck.find.misnamed import match_misnamed
 from labelcheck.find.other_files import account_for_other_files
 from labelcheck.find.source import FileSource
 from labelcheck.find.split_assignment import apply_lists
@@ -44,6 +45,7 @@ def finish(draft: Draft, target: Target, measurer: Measurer) -> FileSource:
     _give_splits(dataset.samples, draft.splits_by_name)
     if dataset.whole:
         settle_lone_files(draft, target, pools)
+        match_misnamed(dataset.samples)
     dataset.pairings = pairings(dataset.samples, draft.kinds)
     if is_folder:
         dataset.strays = target.included(listing.strays)

@@ -52,7 +52,9 @@ def settle_lone_files(draft: Draft, target: Target, pools: Collection[str]) -> N
 def name_unlisted(draft: Draft, images: Sequence[str], *, is_odd: bool = False) -> None:
     """With `is_odd`, they are most of the dataset, and no list says that this is meant."""
     if images:
-        message = f"no label and no list names {plural(len(images), 'image')}: {listing(list(map(name_of, images)), 4)}"
+        message = (
+            f"{plural(len(images), 'image')} without a label, and in no list: {listing(list(map(name_of, images)), 4)}"
+        )
         draft.dataset.faults.append(
             (images[0], Fault("unlisted-image", message, severity="warning" if is_odd else None, related=tuple(images)))
         )

@@ -55,6 +55,8 @@ def account_for_other_files(draft: Draft, target: Target) -> None:
     for path in rest:
         if path in draft.other_labels and kinds.get(path) is not _OUTLINES:
             kinds[path] = DataKind(f"{draft.other_labels[path]} file", _OTHER_LABELS)
+    for path in target.past_limit.keys() & rest:
+        kinds[path] = DataKind(ANNOTATIONS.noun, f"Split it into smaller files: {target.past_limit[path]}")
     closed = set(target.closed_packs)
     kinds |= {path: DataKind(kinds[path].noun, _PACKED) for path in closed if path in kinds}
     sets = defaultdict(list)

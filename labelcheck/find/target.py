@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from glob import escape
 from itertools import filterfalse
@@ -46,6 +46,8 @@ class Target:
 
     is_former: bool = False
     """It is the older of two versions, so nothing is judged or decided in it."""
+    past_limit: dict[str, str] = field(default_factory=dict)
+    """The annotation files that a source has found too large to read, each with its limit in words."""
 
     @cached_property
     def is_excluded(self) -> Callable[[str], bool]:

@@ -46,7 +46,11 @@ class Budget:
     def admit_for_drawing(shape: Sequence[int], most: int) -> None:
         """A painted pixel takes many bytes, and a small file may declare any size."""
         if len(shape) == 2 and math.prod(shape) > most:
-            raise Refusal("too-large", f"{phrases.size(shape)} pixels are too many to draw", lasting=False)
+            raise Refusal(
+                "too-large",
+                f"{phrases.size(shape)} pixels are too many to draw: the limit is {most / 1e6:,.0f} million",
+                lasting=False,
+            )
 
     def admit(self, shape: Sequence[int], *, streamed: bool = False) -> None:
         """To be called with the header's size, before any allocation."""

@@ -36,13 +36,11 @@ def spot(facts: Facts, offenders: Sequence[int], name: Callable[[int], str], wha
     return Hit(f"{message}; {remark}" if remark else message, values=values, first=first)
 
 
-def valid_ids(classes: int, others: Iterable[int] = ()) -> str:
-    """Such as "valid ids are 0..18 and 255". `others` are allowed too."""
-    ids = [f"0..{classes - 1}"] if classes > 2 else [str(value) for value in range(classes)]
-    *most, last = *ids, *(str(value) for value in sorted(others) if not 0 <= value < classes)
-    if most:
-        return f"valid ids are {', '.join(most)} and {last}"
-    return f"valid ids are {last}" if classes > 1 else f"the only valid id is {last}"
+def valid_ids(classes: int, ignored: Iterable[int] = ()) -> str:
+    """Such as "valid ids are 0..18, and 255 is ignored"."""
+    valid = {1: "the only valid id is 0", 2: "valid ids are 0 and 1"}.get(classes, f"valid ids are 0..{classes - 1}")
+    others = [str(value) for value in sorted(ignored) if not 0 <= value < classes]
+    return f"{valid}, and {' and '.join(others)} {'is' if len(others) == 1 else 'are'} ignored" if others else valid
 
 
 def _position(offset: int, shape: tuple[int, ...]) -> dict[str, int]:

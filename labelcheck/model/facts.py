@@ -48,7 +48,9 @@ MOST_CHANNELS = 4
 UNSUPPORTED = "unsupported"
 """In place of a rule: nothing installed can read the file, so it is counted as unchecked."""
 
-ProblemCause = Literal["lfs-pointer", "no-permission", "not-on-this-machine", "other-content", "own-reader"]
+ProblemCause = Literal[
+    "lfs-pointer", "no-permission", "not-on-this-machine", "other-content", "own-reader", "past-limit"
+]
 """The causes of a problem that a later stage acts on. No stage reads a message."""
 
 _SLIM_BYTES = 512

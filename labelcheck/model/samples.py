@@ -30,6 +30,8 @@ class Missing(Struct, frozen=True, gc=False):
     """Where a list says that it is. With a `member`: the annotation file that names it."""
     member: str | None = None
     line: int | None = None
+    partner: str | None = None
+    """Another lone file, which is likely the one, under a wrong name."""
 
 
 class Sample(Struct, gc=False):

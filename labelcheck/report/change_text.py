@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from labelcheck.model.changes import Changes, LabelChange, Transition, Value
-from labelcheck.phrases import listing, number, plural
+from labelcheck.phrases import class_name, listing, plural
 from labelcheck.report.result import ScanResult
 
 
@@ -22,10 +22,7 @@ def change_lines(changes: Changes, most: int = 3) -> Iterator[str]:
 
 def label_text(change: LabelChange, report: ScanResult) -> str:
     def named(value: Value) -> str:
-        if value is None or isinstance(value, str):
-            return value or "no shape"
-        name = report.settings.names.get(value) if isinstance(value, int) else None
-        return f"{name} ({value})" if name else number(value)
+        return "no shape" if value is None else class_name(value, report.settings.names).removeprefix("class ")
 
     def told(each: Transition) -> str:
         amount = plural(each.shapes, "shape") if each.shapes else plural(each.pixels, "pixel")

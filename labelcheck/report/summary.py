@@ -25,6 +25,14 @@ def by_rule(findings: Iterable[Finding]) -> list[list[Finding]]:
     return sorted(groups.values(), key=lambda group: (SEVERITIES.index(group[0].severity), -len(group), group[0].rule))
 
 
+def echoes(findings: Sequence[Finding]) -> list[Finding]:
+    """A misnamed label is one mistake, and its image's finding tells it. These would tell it again."""
+    told = {
+        (each.path, *each.related) for each in findings if each.rule == "missing-label" and each.severity == "error"
+    }
+    return [each for each in findings if each.rule == "missing-image" and (*each.related, each.path) in told]
+
+
 def in_turns(groups: Sequence[Sequence[Finding]]) -> Iterator[Finding]:
     """One from each group in turn, so that a limit does not crowd a rare rule out."""
     return filter(None, chain.from_iterable(zip_longest(*groups)))
@@ -44,8 +52,14 @@ def passed_over_texts(dataset: Dataset) -> list[str]:
     return [f"{plural(item.files, 'file')} in {item.pattern}: {item.why}" for item in certain]
 
 
+def _without_doubles(dataset: Dataset) -> Dataset:
+    """A misnamed label counts with its image."""
+    own = [each for each in dataset.samples if each.images or not (each.missing and each.missing[0].partner)]
+    return replace(dataset, samples=own)
+
+
 def splits_text(dataset: Dataset) -> str:
-    return ", ".join(f"{split} {size:,}" for split, size in split_sizes(dataset).items())
+    return ", ".join(f"{split} {size:,}" for split, size in split_sizes(_without_doubles(dataset)).items())
 
 
 def settings_text(report: ScanResult) -> str:
@@ -60,14 +74,16 @@ def settings_text(report: ScanResult) -> str:
         parts = [plural(settings.classes, "class", "classes") if settings.classes else "class ids"]
     else:
         parts = [f"{settings.task} targets from 0 to 1"]
-    parts[0] += " (inferred; see --task)" * report.task_inferred
+    parts[0] += " (a guess; see --task)" * report.task_inferred
     parts += [f"ignore {' and '.join(map(str, sorted(settings.ignored)))}"] * bool(settings.ignored)
     parts += [f"scale {number(settings.scale)}"] if settings.scale else []
     if settings.reader or settings.view == "ids":
         has_others = not settings.reader and any(finding.rule == OTHER_READER for finding in report.findings)
         parts += [f"read with {settings.reader or 'pillow'}" + " where it can" * has_others] * report.has_picture_labels
     for name, table in (("colours", settings.colors), ("map", settings.map)):
-        parts += [f"{name} {name_of(table.source)[:60]}"] if table else []
+        if table:
+            source = name_of(table.source)
+            parts.append(f"{name} {source}" if len(source) <= 60 else f"{name} by a table of {len(table.ids):,} rows")
     parts += ["reduce-zero-label"] * settings.reduce_zero_label
     parts += [f"threshold {number(settings.threshold)}"] if settings.threshold else []
     sources = [f"preset {name}" for name in settings.preset]
@@ -100,7 +116,8 @@ def verdict_text(report: ScanResult) -> str:
         return f"Ranked {plural(len(report.ranking), 'sample')}. {shown}: a high place is a hint, and no proof."
     if report.ranking is not None:
         return "No sample is ranked."
-    total, failing = len(report.dataset.samples), len(report.quarantined)
+    doubles = len(echoes(report.findings))
+    total, failing = len(report.dataset.samples) - doubles, len(report.quarantined) - doubles
     errors = [finding for finding in report.findings if finding.severity == "error"]
     warnings = sum(finding.severity == "warning" for finding in report.findings)
     breaking = f"{failing:,} of {plural(total, 'sample')} would break training."
@@ -112,16 +129,16 @@ def verdict_text(report: ScanResult) -> str:
     elif errors:
         text = f"{plural(len(errors), 'error')} in the dataset as a whole; no sample is quarantined."
     else:
-        text = f"No errors in {'what was checked of ' * bool(report.unchecked)}{plural(total, 'sample')}."
+        text = f"No errors in {plural(total, 'sample')}{', but some things were not checked' * bool(report.unchecked)}."
     if known := sum(finding.baselined for finding in errors):
         text += f" The baseline knows {known:,} of {plural(len(errors), 'error')}."
     text += f" {plural(warnings, 'warning')}." if warnings else ""
-    if dropped := len(report.listed) - failing:
+    if dropped := len(report.listed) - len(report.quarantined):
         text += f" The review drops {dropped:,}{' more' * bool(failing)}."
     if report.silenced:
         text += f" The review silences {plural(len(report.silenced), 'warning')}."
     if not errors and report.diagnoses:
-        text += " Look at the likely cause before you train: nothing will crash, but the labels may be wrong."
+        text += " Nothing will crash, but look at the likely cause before you train."
     return text
 
 

@@ -53,27 +53,37 @@ def report_lines(report: ScanResult, style: Style, outputs: Sequence[str] = ()) 
         yield from style.first(lines, _LAYOUT_LINES)
     verdict = style(summary.verdict_text(report), "error" if not report.ok else "" if report.unchecked else "good")
     yield " ".join([verdict, *map(style, outputs)])
-    notes = [
-        f"{style('Not checked:', 'warning')} {style(item.message)}."
-        + (f"\n  To check them: {style(command)}" if (command := summary.check_command(item, report)) else "")
-        for item in report.unchecked
-    ]
+    if report.quarantined and not (report.ok or report.diagnoses or report.is_of_loader) and report.dataset.whole:
+        page = (
+            "" if any(line.startswith("Page:") for line in outputs) else " To see the faults, add --html report.html."
+        )
+        yield style(f"Mend these files, or skip their samples in your loader.{page}")
+    yield from _unchecked(report, style)
+
+
+def _unchecked(report: ScanResult, style: Style) -> Iterator[str]:
+    """A report offers one command: a cure, or else the settings that were not given, or else one for other files."""
+    is_offered = any(diagnosis.command for diagnosis in report.diagnoses)
+    suggestion = report.suggestion if style.verbose or not is_offered else None
+    is_offered |= bool(suggestion)
+    notes, withheld = [], 0
+    for item in report.unchecked:
+        notes.append(f"{style('Not checked:', 'warning')} {style(item.message)}.")
+        if (command := summary.check_command(item, report)) and (style.verbose or not is_offered):
+            notes[-1] += f"\n  To check them: {style(command)}"
+            is_offered = True
+        elif command:
+            withheld += 1
     for note in (*style.first(notes[:-1], _LAYOUT_LINES), *notes[-1:]):
         yield from note.split("\n")
-    for suggestion, indent in ((report.suggestion, "  "), (report.other_reading, "")):
-        if suggestion:
-            yield style(f"{indent}{suggestion.message}")
-            yield style(f"{indent}  {suggestion.command}")
-    if _could_look_deeper(report):
-        yield style("To check that each label also fits its image, add --deep.", "faint")
-
-
-def _could_look_deeper(report: ScanResult) -> bool:
-    """Only a clean scan of a whole dataset of images and masks says so: any other has enough to tell."""
-    dataset = report.dataset
-    is_clean = not report.unchecked and all(finding.severity == "note" for finding in report.findings)
-    is_of_masks = dataset.whole and not (dataset.shape_kind or report.is_of_loader or report.ranking is not None)
-    return is_clean and is_of_masks and not report.settings.deep and any(sample.is_pair for sample in dataset.samples)
+    if suggestion:
+        yield style(f"  {suggestion.message}")
+        yield style(f"    {suggestion.command}")
+    if other := report.other_reading:
+        yield style(other.message)
+        yield from [style(f"  To check that: {other.command}")] * style.verbose
+    if withheld:
+        yield style(f"-v shows {plural(withheld, 'more command')}, for the files that were not checked.", "faint")
 
 
 def heading(dataset: Dataset, content: str, style: Style) -> str:
@@ -107,25 +117,36 @@ def _changes(report: ScanResult, style: Style) -> Iterator[str]:
 
 
 def _diagnoses(report: ScanResult, style: Style) -> Iterator[str]:
-    has_cure = False
+    """Only the first cure comes with its command. Its rivals are named, since only the user knows which is true."""
+    has_cure, withheld = False, []
     for index, diagnosis in enumerate(report.diagnoses):
         cure = summary.cure_text(diagnosis, report)
+        is_rival = bool(cure and has_cure)
         if not index:
             yield ""
-        title = "Likely cause:" if not index else "Or else:" if cure and has_cure else "Also:"
+        title = "Likely cause:" if not index else "Or else:" if is_rival else "Also:"
         yield f"{style(title, 'strong')} {style(diagnosis.message)}."
+        if is_rival and not style.verbose:
+            withheld.append("the other cures")
+            continue
         yield style(f"  {diagnosis.advice}")
         if cure:
             yield style(f"  {cure}")
             yield style(f"    {diagnosis.command}")
-        if diagnosis.fix_command and (style.verbose or not has_cure):
+        if diagnosis.fix_command and (style.verbose or not (cure or has_cure)):
             yield style(f"  {summary.FIX_TEXT}")
             yield style(f"    {diagnosis.fix_command}")
+        elif diagnosis.fix_command:
+            withheld.append("how to write a converted copy")
         has_cure |= bool(cure)
+    if withheld:
+        yield style(f"-v shows {', and '.join(dict.fromkeys(withheld))}.", "faint")
 
 
 def _findings(report: ScanResult, style: Style) -> Iterator[str]:
-    groups = summary.by_rule(finding for finding in report.findings if style.verbose or not finding.baselined)
+    echoes = set(map(id, summary.echoes(report.findings)))
+    own = (each for each in report.findings if id(each) not in echoes and (style.verbose or not each.baselined))
+    groups = summary.by_rule(own)
     noun = "finding" if report.dataset.annotation_files or report.is_of_loader else "file"
     if groups:
         yield ""
@@ -140,7 +161,7 @@ def _findings(report: ScanResult, style: Style) -> Iterator[str]:
             place = f"{from_here(report.root, finding.path)}  " if finding.path else ""
             yield style(f"  {place}{finding.message}" + " (in the baseline)" * finding.baselined)
         if len(shown) < len(group):
-            yield style(f"  ... and {len(group) - len(shown):,} more (--verbose shows all)", "faint")
+            yield style(f"  ... and {len(group) - len(shown):,} more (-v shows all)", "faint")
 
 
 def _values(group: Sequence[Finding]) -> str:

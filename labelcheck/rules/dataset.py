@@ -264,12 +264,13 @@ class AbsentClass(DatasetRule):
         names = settings.names or survey.dataset.class_names
         declared = [value for value in range(min(settings.classes, 1 << 16)) if value not in settings.ignored]
 
-        def named(values: list[int]) -> str:
+        def named(values: list[int], where: str) -> str:
             text = phrases.listing([f"{v} {names[v]}" for v in values]) if set(values) <= names.keys() else None
-            return f"{len(values):,} of {settings.classes:,} classes: {text or phrases.ranges(values, 8)}"
+            count = f"{len(values):,} of the {settings.classes:,} classes {'is' if len(values) == 1 else 'are'}"
+            return f"{count} {where}: {text or phrases.ranges(values, 8)}"
 
         if nowhere := [value for value in declared if value not in everywhere]:
-            yield Hit(f"no label holds {named(nowhere)}")
+            yield Hit(named(nowhere, "in no label"))
         training = survey.files.get("train")
         if training and (elsewhere := [value for value in declared if value in everywhere and value not in training]):
-            yield Hit(f"only labels outside the training split hold {named(elsewhere)}")
+            yield Hit(named(elsewhere, "only outside the training split"))

@@ -168,7 +168,9 @@ def unmapped_ignore(label: Label) -> Hit | None:
         return None
     is_alone = len(label.reading.counted - {0}) == 1 and (label.settings.classes or 0) <= 2
     noun = "value" if is_alone else "void marker"  # With no class beside it, it may be the foreground.
-    return _spot_values(label, "void", noun, f"it is not ignored, and {_valid_ids(label)}")
+    return _spot_values(
+        label, "void", noun, _valid_ids(label) + ", and no value is ignored" * (not label.settings.ignored)
+    )
 
 
 @each_label.rule("non-integer-class", "error", rests_on=["task"])

@@ -8,6 +8,15 @@ from labelcheck.judge import geometry
 from labelcheck.judge.registry import Hit, declare_rule, each_file, each_sample, with_setting
 from labelcheck.judge.subjects import Case, Label, MeasuredFile
 from labelcheck.model.facts import MOST_CHANNELS, Facts, label_encoding
+from labelcheck.model.samples import Missing
+
+
+def _absent(missing: Missing, path: str | None) -> Hit:
+    message = f"no {missing.role} {missing.why}"
+    if not missing.partner:
+        return Hit(message, path, member=missing.member, line=missing.line)
+    guess = f"no {missing.role} has the right name. It may be {missing.partner}, which has no partner either"
+    return Hit(guess, path, related=(missing.partner,))
 
 
 @each_sample.rule("missing-label", "error", needs=["pair"])
@@ -23,7 +32,7 @@ def missing_label(case: Case) -> Iterator[Hit]:
     for missing in case.sample.missing:
         if missing.role == "label":
             own = case.sample.files
-            yield Hit(f"no label {missing.why}", own[0] if own else missing.path, member=missing.member)
+            yield _absent(missing, own[0] if own else missing.path)
 
 
 @each_sample.rule("missing-image", "error", needs=["pair"])
@@ -39,12 +48,7 @@ def missing_image(case: Case) -> Iterator[Hit]:
     for missing in sample.missing:
         if missing.role == "image":
             present = [] if sample.is_entry else sample.label_files or sample.image_files
-            yield Hit(
-                f"no image {missing.why}",
-                present[0] if present else missing.path,
-                member=missing.member,
-                line=missing.line,
-            )
+            yield _absent(missing, present[0] if present else missing.path)
 
 
 declare_rule(

@@ -66,6 +66,9 @@ def refuse_other_formats(target: Target) -> None:
     store, chosen = target.store, target.settings.labels
     paths = [path for path in (*target.listing.texts, *target.listing.others) if not is_no_data(path)]
     paths = list(filter(globs.matcher(chosen, store.root), paths)) if chosen else paths
+    if target.past_limit:
+        path, why = min(target.past_limit.items())
+        raise NothingToCheck(f"{path} cannot be checked: {why}. Split it into smaller files.")
     if found := annotations_among(paths, partial(head_of, store)):
         raise NothingToCheck(
             f"no label found in {store.root} that can be checked. These annotations are in a format that is not read: "

@@ -71,6 +71,7 @@ class FileOfMany(AnnotationFormat):
                     path, Fault(MALFORMED, f"{problem.message}, unlike the files that are named like it")
                 )
             elif problem and problem.rule == UNSUPPORTED:
+                search.target.past_limit.update({path: problem.message} if problem.cause == "past-limit" else {})
                 continue  # It is accounted for with the other files that were not read.
             elif problem:
                 draft.ledger.blame(path, damage_of(store, path) or Fault(problem.rule, problem.message))
@@ -79,7 +80,7 @@ class FileOfMany(AnnotationFormat):
                 joiner.add(path, found)
                 dataset.faults += [(path, fault) for fault in found.faults]
                 for what in found.unread:
-                    draft.ledger.not_checked("shapes", f"in {path}, {what}")
+                    draft.ledger.not_checked("shapes", f"{what} in {path}")
                 draft.by_products += [f"/{stem_of(path)}"] * found.has_painted_twin
                 dataset.class_names |= _class_names(found)
                 categories[path] = list(zip(found.class_ids, found.class_names, strict=True))

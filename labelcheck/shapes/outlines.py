@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import xxhash
 from msgspec import Struct
@@ -38,20 +38,23 @@ class Outlines(Struct, frozen=True, array_like=True):
     labels: tuple[frozenset[Outline], ...] = ()
 
 
-class OutlineShapes(FileJob, frozen=True):
-    """Outline the shapes of some samples of one file."""
+class EntriesJob(FileJob, frozen=True):
+    """A job on the shapes of some samples of one file."""
 
     format: ShapeFormat
     entries: tuple[tuple[bytes, tuple[int, ...]], ...]
     """Each sample's spans, and the height and width of its image."""
 
-    def run(self, budget: Budget) -> Outlines:
-        labels = []
+    def drawings(self) -> Iterator[tuple[list[Shape], tuple[int, ...]]]:
         with open_file(self.file) as file:
             for spans, size in self.entries:
                 file.seek(0)
-                labels.append(frozenset(map(_outline, self.format.shapes_of(file, spans, size))))
-        return Outlines(labels=tuple(labels))
+                yield list(self.format.shapes_of(file, spans, size)), size
+
+
+class OutlineShapes(EntriesJob, frozen=True):
+    def run(self, budget: Budget) -> Outlines:
+        return Outlines(labels=tuple(frozenset(map(_outline, shapes)) for shapes, _ in self.drawings()))
 
 
 def _outline(shape: Shape) -> Outline:

@@ -159,11 +159,11 @@ class _Finder:
             folder in homes or not (words.IMAGE - {"data"}).isdisjoint(words_in(name_of(folder)))
             for folder in strangers[:_MOST_DOUBTED]
         )
-        why = "though the dataset has images" if are_misnamed else "though others like it have one"
+        why = "has this label's name" if are_misnamed else "was found for this label"
         for sample, path in zip(self._lone, paths, strict=True):
             needs_one = has_twins or are_misnamed or kin_key(folder_of(path)) in paired
             if needs_one and not (path in stored and stored[path].embeds_image):
-                sample.missing = (Missing("image", f"for this label, {why}"),)
+                sample.missing = (Missing("image", why),)
 
     def _partners(self, files: Sequence[str], twin: str | None) -> dict[str, list[str]]:
         """The images of each label."""

@@ -4,6 +4,7 @@ import json
 import math
 from typing import Any, BinaryIO
 
+from labelcheck import phrases
 from labelcheck.formats.refusals import Refusal, refuse_pointer
 from labelcheck.model.facts import UNSUPPORTED
 
@@ -16,7 +17,8 @@ MOST_BYTES = 1 << 28
 
 def read_whole(file: BinaryIO, limit: int = MOST_BYTES) -> bytes:
     if file.seek(0, 2) > limit:
-        raise Refusal(UNSUPPORTED, f"an annotation file of this kind is read up to {limit >> 20:,} MiB")
+        message = f"it is over {phrases.file_size(limit)}, the limit for an annotation file of its kind"
+        raise Refusal(UNSUPPORTED, message, cause="past-limit")
     file.seek(0)
     data = file.read()
     refuse_pointer(data)

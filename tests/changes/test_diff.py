@@ -32,6 +32,13 @@ def test_transitions_count_the_pixels_as_the_loss_sees_them(data):
     assert [(x["from"], x["to"], x["pixels"]) for x in label["transitions"]] == [(1, 0, lost)]
 
 
+def test_a_redrawn_label_is_not_taken_for_a_renumbered_one(data):
+    old, new = two(data, {})
+    put(new / "masks/3.png", np.roll(stripes(3), 7, axis=1))
+    report = compared(old, new)
+    assert [label["sample"] for label in changes(report)["labels"]] == ["3"] and not rules(report)
+
+
 def test_only_labels_with_other_bytes_are_decoded(data, monkeypatch):
     from labelcheck.changes.comparing import Comparison
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from make import put
+from make import put, run
 from PIL import Image, PngImagePlugin
 
 from labelcheck import LabelcheckError, scan
@@ -107,10 +107,10 @@ def test_a_full_scan_trusts_nothing_that_a_quick_one_has_cached(pairs):
     assert errors(scan(pairs, classes=3)) == {("corrupt-file", "images/3.jpg")}
 
 
-def test_a_quick_scan_keeps_a_photo_in_the_list_and_offers_the_full_scan(pairs, cli):
+def test_a_quick_scan_keeps_a_photo_in_the_list_and_offers_the_full_scan(pairs):
     put(pairs / "images/3.jpg", holed(photo("JPEG")))
-    cli("scan", pairs, "--classes", "3")
-    text = cli("scan", pairs, "--classes", "3", "--quick").stdout
+    run("scan", pairs, "--classes", "3")
+    text = run("scan", pairs, "--classes", "3", "--quick").stdout
     assert [each["id"] for each in json.loads(Path("labelcheck-quarantine.json").read_text())["samples"]] == ["3"]
     (command,) = [line for line in text.splitlines() if "labelcheck scan" in line]
     assert "--classes 3" in command and "--quick" not in command

@@ -141,8 +141,8 @@ class _PlacedSiblings(dict[Side, Counter[object]]):
             if is_apart or has_namesake or self._is_of_another_kind(name, side):
                 return None
         is_near = paired[folder] and paired[folder] + lone[folder] >= FEW
-        if paired[among := folder if is_near else split]:
-            return f"though {paired[among]:,} of the {paired[among] + lone[among]:,} {side.fate}s like it have one"
+        if paired[folder if is_near else split]:
+            return f"was found for this {side.fate}"
         if side.fate == "label" and tree.split_of(name.path) in ("train", "val"):
             return f"for any label of the {tree.split_of(name.path)} split"
         return None

@@ -46,7 +46,7 @@ def find(target: Target, measurer: Measurer) -> Draft | None:
     taken = {path for sample in draft.dataset.samples for path in sample.files}
     homes = {label_folder(folder, masks_dir): own for folder, own in splits.items() if own}
     for mask in (path for path in masks.values() if folder_of(path) in homes and path not in taken):
-        lone = Sample((), (Ref(mask),), missing=(Missing("image", "for this mask"),))
+        lone = Sample((), (Ref(mask),), missing=(Missing("image", "was found for this label"),))
         lone.add_splits(*homes[folder_of(mask)])
         draft.dataset.samples.append(lone)
     draft.ledger.enter([description.path], "read")
