@@ -2,6 +2,7 @@
 
 Usage: python scripts/benchmark_shapes.py FOLDER [--images N] [--labels N] [--peer-python PYTHON] [--only KIND]
 
+With `--photo JPEG`, each YOLO image is a link to that photo, and `scan --quick` is held against Ultralytics' check.
 The datasets are made in FOLDER once, and kept. The COCO file is like train2017's. Each contender runs in a process
 of its own. The CPU time leaves out a peer's import, and counts labelcheck's with that of its worker. The memory of
 labelcheck is the sum of both processes' peaks.
@@ -55,7 +56,7 @@ def make_coco(root: Path, images: int) -> None:
     (root / "unfinished").rename(root / "instances_train2017.json")
 
 
-def make_yolo(root: Path, labels: int, *, boxes: bool = False) -> None:
+def make_yolo(root: Path, labels: int, photo: Path | None, *, boxes: bool = False) -> None:
     rng = random.Random(0)
     shapes = [
         [*outline(rng)[:2], rng.uniform(5, 90), rng.uniform(5, 90)] if boxes else outline(rng) for _ in range(5000)
@@ -64,9 +65,14 @@ def make_yolo(root: Path, labels: int, *, boxes: bool = False) -> None:
     for folder in ("images/train", "labels/train"):
         (root / folder).mkdir(parents=True, exist_ok=True)
     for index in range(labels):
-        (root / f"images/train/{index}.jpg").touch()
+        image = root / f"images/train/{index}.jpg"
+        image.symlink_to(photo.resolve()) if photo else image.touch()
         (root / f"labels/train/{index}.txt").write_text("\n".join(rng.sample(rows, rng.randint(1, 13))))
     (root / "data.yaml").write_text("train: images/train\nval:\nnc: 80\n")
+
+
+def has_photos(root: Path) -> bool:
+    return (root / "images/train/0.jpg").is_symlink()
 
 
 def with_labelcheck(root: Path) -> float:
@@ -82,8 +88,8 @@ def with_labelcheck(root: Path) -> float:
             labels = super().facts(store, [request for request in requests if request[1] != "image"])
             return (photo if request[1] == "image" else next(labels) for request in requests)
 
-    target = target_of([root], {"jobs": 1, "no_cache": True, "timeout": 3600})
-    with WithoutPhotos(target.settings) as measurer:
+    target = target_of([root], {"jobs": 1, "no_cache": True, "timeout": 3600, "quick": has_photos(root)})
+    with (Measurer if has_photos(root) else WithoutPhotos)(target.settings) as measurer:
         report = check(discover(target, measurer), target.settings)
     assert report.ok and report.dataset.samples[0].is_pair, report
     return 0
@@ -102,7 +108,8 @@ def with_ultralytics(root: Path) -> float:
     os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="0", YOLO_CONFIG_DIR=str(root.parent))
     from ultralytics.data import YOLODataset, utils
 
-    utils.check_image = lambda _: ("", (HEIGHT, WIDTH))
+    if not has_photos(root):
+        utils.check_image = lambda _: ("", (HEIGHT, WIDTH))
     (root / "labels/train.cache").unlink(missing_ok=True)
     start = time.process_time()
     description = {"names": dict.fromkeys(range(80), ""), "channels": 3}
@@ -132,14 +139,16 @@ def main() -> None:
     parser.add_argument("--labels", type=int, default=20_000)
     parser.add_argument("--peer-python", default=sys.executable, help="an interpreter that has Ultralytics")
     parser.add_argument("--only", choices=("coco", "yolo", "boxes"))
+    parser.add_argument("--photo", type=Path, help="a sound JPEG of 640x480 pixels")
     options = parser.parse_args()
+    yolo = partial(make_yolo, photo=options.photo)
     for kind, count, make, last, peer, python in (
         ("coco", options.images, make_coco, "instances_train2017.json", "pycocotools", sys.executable),
-        ("yolo", options.labels, make_yolo, "data.yaml", "Ultralytics", options.peer_python),
-        ("boxes", options.labels, partial(make_yolo, boxes=True), "data.yaml", "Ultralytics", options.peer_python),
+        ("yolo", options.labels, yolo, "data.yaml", "Ultralytics", options.peer_python),
+        ("boxes", options.labels, partial(yolo, boxes=True), "data.yaml", "Ultralytics", options.peer_python),
     ):
         if options.only in (None, kind):
-            root = options.folder.resolve() / f"{kind}-{count}"
+            root = options.folder.resolve() / f"{kind}-{count}{'-photos' * bool(options.photo)}"
             if not (root / last).exists():
                 make(root, count)
             size = f", {(root / last).stat().st_size / 1e6:,.0f} MB" * (kind == "coco")

@@ -13,6 +13,7 @@ from versions import committed, git
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
+CLASSES = ["sky", "road", "car", "tree", *(f"class {number}" for number in range(4, 19))]
 DATASET = """
 import numpy as np
 
@@ -108,6 +109,12 @@ def history(root):
     git(committed(root), "commit", "--allow-empty", "-m", "Again")
 
 
+def without_config(root):
+    """A repository in which nothing has been set up yet."""
+    put(pairs(root, lambda seed: stripes(seed, (*range(19), 255)), count=12) / "class_names.txt", "\n".join(CLASSES))
+    committed(Path())
+
+
 def delivery(path):
     named_classes(folder := Path("delivered"))
     shutil.make_archive(path.stem, "zip", folder)
@@ -119,7 +126,7 @@ def download(path):
 
 
 # What `data` is, where a page needs something other than the demo.
-DATA = {"repair.md": raw_cityscapes_ids, "shapes.md": shapes, "changes.md": history}
+DATA = {"README.md": without_config, "repair.md": raw_cityscapes_ids, "shapes.md": shapes, "changes.md": history}
 
 NAMED = {
     "fixtures/": lambda root: shutil.copytree(FIXTURES, root),

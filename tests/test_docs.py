@@ -58,9 +58,12 @@ def test_the_mmsegmentation_config(demo):
 
 def test_the_readme_shows_todays_output():
     shutil.copytree(PROJECT / "fixtures", "fixtures")
-    command, shown = re.search(r"^scripts/run (.*?)\n.*?```text\n(.+?)```", README, re.M | re.S).groups()
-    done = run(*shlex.split(command))
-    assert (done.returncode, done.stdout, done.stderr) == (1, shown, "")
+    commands, outputs = re.findall(r"^scripts/run (.*)", README, re.M), re.findall(r"```text\n(.+?)```", README, re.S)
+    for command, shown in zip(commands, outputs, strict=True):
+        done = run(*shlex.split(command))
+        assert (done.returncode, done.stdout, done.stderr) == (1, shown, "")
+    for rule in ("corrupt-file", "class-out-of-range", "unmapped-ignore", "value-out-of-range"):
+        assert rule in "".join(outputs)
 
 
 def test_the_other_demos_have_the_faults_that_the_readme_names():
@@ -90,9 +93,11 @@ def test_every_setting_and_preset_is_named(page, names):
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in (PROJECT / "README.md", *PROJECT.glob("docs/*.md")):
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+    for page in (PROJECT / "README.md", PROJECT / "CHANGELOG.md", *PROJECT.glob("docs/*.md")):
+        for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+            titles = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.M) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], page.name
 
 
 def test_the_readme_lists_every_page():

@@ -1,4 +1,10 @@
-"""Weigh each value by its files, its pixels and where it lies, and tell the regular values from the stray ones."""
+"""Weigh each value by its files, its pixels and where it lies, and tell the regular values from the stray ones.
+
+Say the labels hold 0, 128 and 255, and five files also hold a few pixels of 7. Then 7 is stray: a cure maps the other
+three, and the five files stay in the quarantine list. A value is regular if it covers more than a speck in many files.
+So is an id in one file that fills a region and lies near the other ids, and a small mark that nearly every file holds.
+A value that fills most labels and their first corner is the background. One that runs between all others is a border.
+"""
 
 import math
 from collections import Counter, defaultdict

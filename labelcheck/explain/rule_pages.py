@@ -24,7 +24,7 @@ _OF_CAUSES = """\
 <!-- Generated from the causes' docstrings by scripts/write_rule_docs.py. -->
 
 Where many findings have one cause, the report names it. A flag that it suggests has been tried on your data; see
-[Advice](advice.md). `labelcheck explain CAUSE` prints a row of this table.
+[Training crashed](training-crashed.md). `labelcheck explain CAUSE` prints a row of this table.
 """
 
 

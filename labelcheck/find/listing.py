@@ -1,12 +1,13 @@
 """List the files below a root, sorted by what they could be."""
 
 import os
-from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from labelcheck.errors import failure, machine_cause
 from labelcheck.files.paths import folder_of, joined, slashed
+from labelcheck.files.waiting import overlapped
 from labelcheck.formats import FORMATS, PICKLES, TEXTS, UNREAD, split_extension
 from labelcheck.model.shapes import Fault
 from labelcheck.settings.config import CONFIG_NAME
@@ -80,6 +81,25 @@ def listing_of(paths: Iterable[str]) -> Listing:
     return listing.sort()
 
 
+_Folder = tuple[str, tuple[str, ...], bool]
+"""Its path, the real paths of it and of those above it, and whether a link has led to it."""
+
+
+def _listed(root: str, pending: list[_Folder]) -> Iterator[tuple[_Folder, list[os.DirEntry[str]] | OSError]]:
+    """Level by level. The caller adds the next level to `pending` as it goes."""
+
+    def entries_of(folder: _Folder) -> list[os.DirEntry[str]] | OSError:
+        try:
+            with os.scandir(os.path.join(root, folder[0])) as found:
+                return list(found)
+        except OSError as error:
+            return error
+
+    while level := pending.copy():
+        pending.clear()
+        yield from zip(level, overlapped(entries_of, level), strict=True)
+
+
 def walk(root: str, starts: Iterable[str], is_excluded: Callable[[str], bool]) -> Listing:
     """Follows links to folders, except back into one that is being walked.
 
@@ -87,7 +107,7 @@ def walk(root: str, starts: Iterable[str], is_excluded: Callable[[str], bool]) -
     by a detour, which is a link behind another link. The shortest names come first.
     """
     listing = Listing()
-    pending: deque[tuple[str, tuple[str, ...], bool]] = deque()
+    pending: list[_Folder] = []
     detours: Counter[str] = Counter()
     for start in starts:
         if os.path.isdir(location := os.path.join(root, start)):
@@ -95,16 +115,12 @@ def walk(root: str, starts: Iterable[str], is_excluded: Callable[[str], bool]) -
         else:
             folder, slash, name = start.rpartition("/")
             listing.add(folder + slash, name)
-    while pending:
-        folder, ancestors, is_linked = pending.popleft()
-        try:
-            with os.scandir(os.path.join(root, folder)) as found:
-                entries = list(found)
-        except OSError as error:
-            if len(ancestors) == 1 or machine_cause(error):
-                raise failure(f"list {os.path.join(root, folder)}", error) from None
+    for (folder, ancestors, is_linked), entries in _listed(root, pending):
+        if isinstance(entries, OSError):
+            if len(ancestors) == 1 or machine_cause(entries):
+                raise failure(f"list {os.path.join(root, folder)}", entries)
             listing.closed_folders.append(
-                (folder[:-1], Fault("unreadable-file", f"cannot list this folder: {error.strerror}"))
+                (folder[:-1], Fault("unreadable-file", f"cannot list this folder: {entries.strerror}"))
             )
             continue
         if len(ancestors) > 1 and any(entry.name in _MARKS_NOT_DATA for entry in entries):
@@ -112,9 +128,10 @@ def walk(root: str, starts: Iterable[str], is_excluded: Callable[[str], bool]) -
             continue
         below = []
         listing.empty_folders += [folder[:-1]] * (not entries)
+        leads_to_folder = overlapped(os.path.isdir, filter(os.DirEntry.is_symlink, entries))
         for entry in entries:
             is_link = entry.is_symlink()
-            if not (os.path.isdir(entry) if is_link else entry.is_dir()):
+            if not (next(leads_to_folder) if is_link else entry.is_dir()):
                 listing.add(folder, entry.name)
                 if is_link and "." not in entry.name and not os.path.exists(entry):
                     cause = f"a link to {os.readlink(entry)}, which is not there"

@@ -6,11 +6,10 @@ files as plain as `parse_plain` demands. All others go to the real decoders.
 
 import re
 import struct
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from labelcheck.files.deflate import decompressor
+from labelcheck.files.deflate import decompressor, zlib
 from labelcheck.formats.refusals import Budget
 from labelcheck.model.facts import Facts
 

@@ -4,11 +4,11 @@ zlib has inflated those rows before, and their filter bytes are checked. So the 
 """
 
 import struct
-import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
+from labelcheck.files.deflate import zlib
 from labelcheck.formats import accelerators, decoders, png
 from labelcheck.formats.raster import Array
 

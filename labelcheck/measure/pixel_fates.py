@@ -24,7 +24,10 @@ class Seen:
 
     def painted(self, table: Array) -> Array:
         """The label, with the entry of `table` in place of each stored value."""
-        strips = [table.take(places).repeat(lengths).reshape(shape) for places, lengths, shape in self.strips]
+        strips = [
+            table.take(places, 0).repeat(lengths, 0).reshape(shape + table.shape[1:])
+            for places, lengths, shape in self.strips
+        ]
         return strips[0] if len(strips) == 1 else np.concatenate(strips)
 
     @property

@@ -1,4 +1,7 @@
-"""Compare the polygons and boxes of identical images. Facts hold no coordinates, so these labels are read again."""
+"""Compare the polygons and boxes of identical images. Facts hold no coordinates, so these labels are read again.
+
+Two labels agree if they hold the same shapes with the same classes, in any order. Each corner may be one pixel off.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence

@@ -119,7 +119,7 @@ def test_features_are_computed_once_for_each_photo(data, tiny, tmp_path, monkeyp
 
 
 def test_a_backbone_that_cannot_be_had(data, tiny, monkeypatch):
-    with pytest.raises(ValueError, match="name it with --backbone"):
+    with pytest.raises(ValueError, match="Name a folder that"):
         audited(scenes(data), backbone=data)
     monkeypatch.setattr(backbone, "find_spec", lambda _: None)
     with pytest.raises(ValueError, match=r"labelcheck\[audit\]"):

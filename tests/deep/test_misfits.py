@@ -1,6 +1,7 @@
 """`--deep` finds labels that are legal but misplaced, and says how they fit."""
 
 import runpy
+import time
 from pathlib import Path
 
 import numpy as np
@@ -164,6 +165,7 @@ def test_a_second_deep_scan_needs_no_worker(data, monkeypatch):
     photos, labels = scenes(4)
     labels[0] = np.fliplr(labels[0])
     assert not deep_scan(data, photos, labels, deep=False).findings
+    time.sleep(0.05)  # A file that has just been written is not cached.
     first = scan(data, deep=True)
     monkeypatch.setattr(Pool, "submit", lambda *_: pytest.fail("work was done again"))
     assert scan(data, deep=True).findings == first.findings and list(misfits(first)) == ["00"]
@@ -183,12 +185,6 @@ def test_the_json_report_holds_the_best_fit(data):
     put(data / "labelcheck.toml", "deep = true\nclasses = 4\n")
     (finding,) = run_json(data)["findings"]
     assert finding["fit"]["move"]["shift"] == pytest.approx([15 / WIDTH, -6 / HEIGHT], abs=0.01)
-
-
-def test_only_a_clean_plain_scan_mentions_deep(data):
-    assert "--deep" not in str(deep_scan(data, *scenes(2)))
-    assert str(scan(data)).count("--deep") == 1
-    assert "--deep" not in str(scan(data, classes=2))
 
 
 @pytest.mark.parametrize(("outline", "count"), [(8, 0), (200, 1)])

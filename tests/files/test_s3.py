@@ -69,7 +69,7 @@ def test_a_bucket_of_over_a_thousand_keys(s3):
 
     s3.pipe_file("bucket/set/masks/9.png", b"")
     again = run("scan", "s3://bucket/set/", *FOUR, "--verbose")
-    assert "2 of 12" in again.stdout and "1 files measured and 23 from the cache" in again.stderr
+    assert "2 of 12" in again.stdout and "read 1 file, and took 23 from the cache" in again.stderr
     assert run("scan", "s3://bucket/absent").returncode == run("scan", "s3://absent/set").returncode == 2
 
 

@@ -157,7 +157,7 @@ def test_dataset_wide_rules_are_said_to_be_left_out_but_fail_no_strict_run(repo)
     put(repo / "masks/1.png", dotted(stripes(1), 2))
     done = staged(repo, "--strict", "--format", "json")
     assert (done.returncode, unchecked(done)) == (0, ["dataset-rules"])
-    assert "labelcheck scan ." in staged(repo).stdout
+    assert "labelcheck scan ." in staged(repo, "-v").stdout
 
 
 def test_a_sparse_checkout(repo):

@@ -264,10 +264,10 @@ def test_sort_order(data):
     ("classes", "ignore", "words"),
     [
         (1, [], "the only valid id is 0"),
-        (1, [255], "valid ids are 0 and 255"),
+        (1, [255], "the only valid id is 0, and 255 is ignored"),
         (2, [], "valid ids are 0 and 1"),
-        (2, [255], "valid ids are 0, 1 and 255"),
-        (3, [1, 254, 255], "valid ids are 0..2, 254 and 255"),
+        (2, [255], "valid ids are 0 and 1, and 255 is ignored"),
+        (3, [1, 254, 255], "valid ids are 0..2, and 254 and 255 are ignored"),
     ],
 )
 def test_the_valid_ids_in_words(data, classes, ignore, words):

@@ -19,7 +19,7 @@ def settled(data):
 
 
 def measured(root, *flags):
-    return int(run("scan", root, "--verbose", *flags).stderr.split()[1])
+    return int(run("scan", root, "--verbose", *flags).stderr.split()[2])
 
 
 def test_new_settings_cost_no_decode(settled):

@@ -70,7 +70,7 @@ def test_a_cluster_that_loses_every_worker_ends_the_scan(data, tmp_path, monkeyp
     with cluster(1, PYTHONPATH=str(tmp_path / "site")) as (address, _), pytest.raises(MachineFault, match=address):
         scan(data, scheduler=address)
     assert address in caplog.text
-    assert int(run("scan", data, *FOUR, "--verbose").stderr.split()[1]) < 120, "the cache keeps what was done"
+    assert int(run("scan", data, *FOUR, "--verbose").stderr.split()[2]) < 120, "the cache keeps what was done"
 
 
 @pytest.mark.parametrize(

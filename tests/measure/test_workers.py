@@ -156,7 +156,7 @@ def test_an_interrupted_scan_resumes(data, sabotage, monkeypatch):
     sabotage("import time; time.sleep(1); os.kill(os.getppid(), signal.SIGTERM); signal.pause()")
     assert run("scan", data, *FOUR, "--jobs", 1).returncode == 143
     monkeypatch.delenv("PYTHONPATH")
-    assert "40 files measured and 40 from the cache" in run("scan", data, *FOUR, "--verbose").stderr
+    assert "read 40 files, and took 40 from the cache" in run("scan", data, *FOUR, "--verbose").stderr
 
 
 def test_a_huge_header_is_refused_under_a_memory_cap(data):

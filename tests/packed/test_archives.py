@@ -58,7 +58,7 @@ def test_members_in_any_order_are_checked_drawn_and_cached(data, form):
     time.sleep(0.05)  # Its stamp is trusted once the clock has moved on.
     first = run("scan", archive, *FOUR, "--html", "page.html", "--deep", "--disable", "label-misfit,duplicate-label")
     assert f"v1.{form}/masks/3.png  id 9" in first.stdout and "data:image" in Path("page.html").read_text()
-    assert "0 files measured" in run("scan", archive, *FOUR, "--deep", "-v").stderr
+    assert "read 0 files" in run("scan", archive, *FOUR, "--deep", "-v").stderr
     assert labelcheck.load_quarantine(LIST).files == {f"v1.{form}/images/3.jpg", f"v1.{form}/masks/3.png"}
     put(archive, PACKERS[form](loose(count=40)))
     assert run("scan", archive, *FOUR).returncode == 0 and not labelcheck.load_quarantine(LIST).files

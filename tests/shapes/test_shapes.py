@@ -119,7 +119,7 @@ def test_the_cache_serves_a_coco_file_until_it_changes(data):
     def measured():
         time.sleep(0.05 if os.stat(data).st_ctime_ns % 10**9 else 2.1)  # Files of a moment ago are not cached.
         done = run("scan", data, "--verbose")
-        return done.returncode, int(done.stderr.split()[1])
+        return done.returncode, int(done.stderr.split()[2])
 
     coco(data)
     assert [measured(), measured()] == [(0, 6), (0, 0)]

@@ -1,11 +1,11 @@
 """A gzip stream that can seek. It notes the inflater's state as it goes, and goes back to the nearest such mark."""
 
-import zlib
 from bisect import bisect_right
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from labelcheck.errors import Damaged
+from labelcheck.files.deflate import zlib
 from labelcheck.files.paths import is_url
 from labelcheck.files.ranges import read_range
 

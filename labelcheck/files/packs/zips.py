@@ -4,12 +4,12 @@ import os
 import stat
 import struct
 import zipfile
-import zlib
 from contextlib import suppress
 from itertools import pairwise
 from typing import BinaryIO
 
 from labelcheck.errors import BadInput, Damaged, Unsupported, machine_cause
+from labelcheck.files.deflate import zlib
 from labelcheck.files.packs.index import Index, Member
 from labelcheck.files.ranges import read_range
 

@@ -1,4 +1,8 @@
-"""Score a rename rule by one sum, and say whether anything shows its two sides to be images and labels."""
+"""Score a rename rule by one sum, and say whether anything shows its two sides to be images and labels.
+
+The terms are `files` (most images get a label), `words` (the names say "image" and "label"), `pixels` (a few images
+look like photos, and their labels flat), `sizes` (those agree) and `nearness` (of the folders and the names).
+"""
 
 import math
 import statistics
