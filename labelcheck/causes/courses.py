@@ -2,9 +2,9 @@
 
 Ignoring or blanking the labels always makes the errors go away. So a cure must first do no harm, and only then is it
 ranked by the errors that it leaves. It does harm if it ignores or merges much of what is labelled, blanks many labels,
-makes a stray value legal, swaps foreground and background, or needs a second ignore value. A void that is a thin border,
-the background or that of a published table may be of any size. Only `--threshold` may merge, and only on
-masks of black and white.
+makes a stray value legal, swaps foreground and background, or needs a second ignore value. A void that is a thin
+border, the background or that of a published table may be of any size. Only `--threshold` may merge, and only on masks
+of black and white.
 """
 
 from collections.abc import Iterator

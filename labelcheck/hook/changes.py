@@ -100,8 +100,8 @@ def changes_of(
                 changes[own] = Change(repository, folder, own, tuple(n for n in nested if n.startswith(folder)))
             change = changes[own]
             (change.deleted if is_deleted else change.touched).add(path)
-    has_left = any(path.endswith(CONFIG_NAMES) for path in deleted)
-    if not (changes or roots or has_flags or has_left or config_for("")):
+    has_settings = changes or roots or has_flags or config_for("")
+    if not (has_settings or any(path.endswith(CONFIG_NAMES) for path in (*deleted, *repository.untracked))):
         raise LabelcheckError(_NO_SETTINGS)
     for change in changes.values():
         change.touched, change.deleted = set(change.own([*change.touched])), set(change.own([*change.deleted]))

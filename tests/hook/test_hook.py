@@ -136,6 +136,13 @@ def test_without_settings_it_says_so(data):
     assert done.returncode == 2 and "labelcheck init" in done.stderr
 
 
+def test_a_config_that_is_not_yet_added_is_not_asked_for_again(data):
+    commit_all(pairs(data / "set", count=2).parent)
+    put(data / "set/labelcheck.toml", "classes = 4")
+    done = run("hook", cwd=data)
+    assert done.returncode == 0 and "labelcheck init" not in done.stderr
+
+
 def test_a_large_repository_gets_the_same_verdicts(data):
     put(data / "labelcheck.toml", CONFIG)
     for index in range(800):
