@@ -34,7 +34,7 @@ def few_labels(judge: Judge) -> Told | None:
     """
     dataset = judge.survey.dataset
     is_most = 2 * judge.fired["missing-label"] > len(dataset.samples) > 0
-    return Told("most images have no label") if is_most and not dataset.causes else None
+    return Told("most images have no label") if is_most and dataset.whole and not dataset.causes else None
 
 
 @of_findings.cause("other-resolution")

@@ -358,11 +358,14 @@ def _too_few(trial: Trial, classes: int) -> Iterator[Cure]:
     if not past or is_spread or not trial.is_many(max(map(trial.ids.files, past))):
         return
     top = past[-1]
+    doubt = ""
+    if not trial.ids.files(0) and top > classes:
+        doubt = f" But no label holds 0. If your ids start at 1, subtract one, and mend those over {classes}."
     more = Cure(
         "too-few-classes",
         {"classes": top + 1},
         f"the ids run up to {top}, which makes {top + 1} classes, not {classes}",
-        f"Give your model {top + 1} output channels.",
+        f"Give your model {top + 1} output channels.{doubt}",
         is_guess=True,
     )
     if top != classes:

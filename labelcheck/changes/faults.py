@@ -99,7 +99,7 @@ def shared_by_many(faults: Iterable[tuple[Relabelled, Fault]], every: Sequence[s
     """`every` holds the paths of all samples. What the others have too says nothing."""
     groups: dict[str, list[str]] = defaultdict(list)
     for label, fault in faults:
-        groups[fault.message.partition(":")[0]].append(lead_of(label.sample))
+        groups[fault.message.partition(":")[0]].append(lead_of(label.sample) if label.sample.labels else label.path)
     many = sorted((item for item in groups.items() if len(item[1]) >= _MANY), key=lambda item: -len(item[1]))
     return [f"{said} in {phrases.plural(len(paths), noun)}{_in_common(paths, every)}" for said, paths in many]
 

@@ -134,7 +134,10 @@ class Repository:
         return [path for status, path in entries if status != "D"], [path for status, path in entries if status == "D"]
 
     def edited_since_staging(self, paths: Sequence[str]) -> list[str]:
-        return self._paths("--literal-pathspecs", "diff", "-z", "--name-only", "--no-relative", "--", *paths[:500])
+        """A command line takes only so many paths, so for more than that, git looks at all."""
+        named = paths if len(paths) <= 500 else ()
+        edited = self._paths("--literal-pathspecs", "diff", "-z", "--name-only", "--no-relative", "--", *named)
+        return sorted({*edited}.intersection(paths))
 
     def spoilt_as_text(self, paths: Sequence[str]) -> list[str]:
         """Those of these binary files whose line ends git changes, because an attribute says that they are text."""

@@ -79,7 +79,7 @@ class FitUnknown(_FitRule):
             reasons.append(f"{bare:,} {'has' if bare == 1 else 'have'} no outline to compare, or no usable image")
         if reasons:
             count = f"{len(weak) + bare:,} of {phrases.plural(len(found.fits), 'label')}"
-            yield Hit(f"{count} could not be matched to the image. Of those, {'. And '.join(reasons)}", related=related)
+            yield Hit(f"--deep cannot judge {count}. Of those, {'. And '.join(reasons)}", related=related)
 
 
 @whole_dataset.rule("blank-image", "warning", needs=["deep"])

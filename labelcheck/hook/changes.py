@@ -1,6 +1,5 @@
 """Sort a commit's files by the dataset that each belongs to."""
 
-import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from labelcheck import phrases
 from labelcheck.changes.git import Repository, without_pictures
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.paths import folder_of
@@ -72,9 +70,6 @@ def changes_of(
 ) -> list[Change]:
     top = Path(repository.top)
     changed, deleted = repository.changes()
-    # pre-commit puts the staged content in the work tree. Run by hand, the two may differ.
-    if changed and "PRE_COMMIT" not in os.environ and (edited := repository.edited_since_staging(changed)):
-        logging.getLogger("labelcheck").warning("checked as on disk, not as staged: %s", phrases.listing(edited, 3))
     changed = list(files) or (_not_excluded(changed, top) if "PRE_COMMIT" in os.environ else changed)
     marked = [path for path in repository.non_pictures if path.endswith(CONFIG_NAMES)]
     roots = {folder_of(path) for path in marked if config_in((top / path).parent)}

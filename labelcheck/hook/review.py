@@ -5,7 +5,9 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from labelcheck import phrases
 from labelcheck.changes.comparing import Side
+from labelcheck.errors import LabelcheckError
 from labelcheck.features import RULES
 from labelcheck.files.address import Ref
 from labelcheck.files.stores import Store
@@ -23,6 +25,7 @@ from labelcheck.passes import Progress, no_progress
 from labelcheck.pipeline import check, settings_for
 from labelcheck.report.public import Report
 from labelcheck.settings import Settings
+from labelcheck.settings.config import CONFIG_NAME
 from labelcheck.settings.layers import resolve
 
 _STORED_AS_TEXT = Facts(
@@ -53,8 +56,22 @@ def review(
                 require_task(settings.task)
             pointers = {path for path in changed if change.holds(path)}
             changed -= pointers
-            yield _review(change, settings, flags, list(unchecked.behind_pointers(repository, pointers)), progress)
+            result = _review(change, settings, flags, list(unchecked.behind_pointers(repository, pointers)), progress)
+            if not (named or "PRE_COMMIT" in os.environ):  # pre-commit puts the staged content in the work tree.
+                _require_as_staged(change, result.report.dataset)
+            yield result
         yield from unchecked.behind_pointers(repository, changed)
+
+
+def _require_as_staged(change: Change, dataset: Dataset) -> None:
+    """The files are read from the disk. The usual slip is to mend one, and to forget `git add`."""
+    files = {dataset.store.holder_of(path) or path for sample in dataset.samples for path in sample.files}
+    read = sorted(change.touched & {*files, *dataset.files_that_are("read"), CONFIG_NAME})
+    if read and (edited := change.repository.edited_since_staging([change.folder + path for path in read])):
+        raise LabelcheckError(
+            f"the commit would not hold what is on disk: {phrases.listing(edited, 3)} changed after `git add`. "
+            "Run `git add` again, or `git stash --keep-index`"
+        )
 
 
 def _review(

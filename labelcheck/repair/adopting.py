@@ -61,11 +61,21 @@ class _Home:
             raise LabelcheckError(f"--like writes flat PNG, TIFF or BMP labels, and {refs[0].path} is none")
         self.model = self.dataset.store.resolve(model)
         self.classes, self.arrangement = Ours(self.settings, labels[model], labels.values()), Arrangement(pairs)
+        self._images = {path: sample.images[0].path for sample in pairs for path in sample.files}
+
+    def image_under(self, image: str, label: str) -> str | None:
+        """That of the sample which has one of these paths already."""
+        return self._images.get(label) or (image if self.dataset.store.has(image) else None)
 
 
 def _require_masks(dataset: Dataset) -> None:
     pairs = [sample for sample in dataset.samples if sample.is_pair]
-    if dataset.shape_kind or not pairs or any(len(sample.images) + len(sample.labels) > 2 for sample in pairs):
+    if dataset.shape_kind:
+        raise LabelcheckError(
+            f"--like converts only masks, and {dataset.root} holds polygons or boxes. Scan the delivery, see that "
+            "its classes are in your order, copy it in, and run `labelcheck diff`"
+        )
+    if not pairs or any(len(sample.images) + len(sample.labels) > 2 for sample in pairs):
         raise LabelcheckError(
             f"--like needs one image and one mask for each sample, which {dataset.root} does not have"
         )
@@ -172,7 +182,12 @@ def _write(
         is_own = repeats[name.casefold()] == 1 and not store.place_of(sample.images[0].path)[1]
         name = name if is_own else re.sub(r"[^\w-]+", "_", sample.id)
         image, label = arrangement.paths_for(sample, name)
-        folder.write(image, [store.read(sample.images[0].path)])
+        photo = store.read(sample.images[0].path)
+        if (ours := home.image_under(image, label)) and home.dataset.store.read(ours) != photo:
+            why = f"its name is taken by {ours}, which has other bytes. Rename one of them, or remove yours"
+            adopted.rejects.append((sample, [Finding("duplicate-id", "error", sample.images[0].path, sample.id, why)]))
+            continue
+        folder.write(image, [photo])
         folder.write(label, [answer.content])
         adopted.written.append(
             Sample((Ref(image),), (Ref(label),), name, tuple(filter(None, [arrangement.split_for(sample)])))
@@ -180,7 +195,7 @@ def _write(
         replacing += [label] * home.dataset.store.has(label)
         unusual += [image] * (not arrangement.has_usual_extension(sample, image))
     remarks = {
-        f"These would replace the dataset's own files: {phrases.listing(replacing, 3)}": replacing,
+        f"These would replace your labels of the same images: {phrases.listing(replacing, 3)}": replacing,
         f"These images keep their format, which is not the dataset's: {phrases.listing(unusual, 3)}": unusual,
         f"Add the new samples to your lists: {phrases.listing(home.dataset.split_files, 3)}": home.dataset.split_files,
     }

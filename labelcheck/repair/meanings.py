@@ -76,11 +76,15 @@ class Witness:
     photos: dict[Ref, Facts] = field(default_factory=dict)
     """Those that have a digest of their own file."""
     _storages: set[object] = field(default_factory=set)
+    _tops: Counter[Number] = field(default_factory=Counter)
+    _whites: set[Number] = field(default_factory=set)
+    """The tops of the labels that have one value besides 0."""
 
     @property
     def are_mixed(self) -> bool:
         """Whether some labels may be stored unlike the rest."""
-        return len(self._storages) > 1
+        ((usual, count),) = self._tops.most_common(1) or [(0, 0)]
+        return len(self._storages) > 1 or (2 * count > self._tops.total() and bool(self._whites - {usual}))
 
     @property
     def dataset(self) -> Dataset:
@@ -104,7 +108,10 @@ class Witness:
         if not facts.counts:
             return
         values = facts.counts.values
-        self._storages.add((facts.mode, facts.alpha, values[-1] if len(values) <= 2 else 0))
+        self._storages.add((facts.mode, facts.alpha))
+        if top := values[-1]:
+            self._tops[top] += 1
+            self._whites.update([top] * ({*values} <= {0, top}))
         is_plain = (facts.format, facts.mode, facts.depth, facts.orientation) == ("PNG", "L", 8, 1) and not facts.alpha
         is_plain &= (
             ref.path.endswith(".png")

@@ -129,7 +129,8 @@ def verdict_text(report: ScanResult) -> str:
     elif errors:
         text = f"{plural(len(errors), 'error')} in the dataset as a whole; no sample is quarantined."
     else:
-        text = f"No errors in {plural(total, 'sample')}{', but some things were not checked' * bool(report.unchecked)}."
+        text = f"No {'new ' * bool(report.kept)}errors" + f" in {plural(total, 'sample')}" * bool(total)
+        text += ", but some things were not checked." if report.unchecked else "."
     if known := sum(finding.baselined for finding in errors):
         text += f" The baseline knows {known:,} of {plural(len(errors), 'error')}."
     text += f" {plural(warnings, 'warning')}." if warnings else ""

@@ -25,6 +25,8 @@ def missing_label(case: Case) -> Iterator[Hit]:
 
     A loader that looks the label up fails. One that zips two sorted listings is worse: every later pair shifts by one.
     Unlisted VOC images and an unlabelled test split are normal. A train or val split without any label is not.
+    In YOLO, such an image trains as background. That is a warning where most images of a folder have no label, or where
+    empty labels are the usual mark of a background.
 
     Add the label, or set the image aside. If only some images are meant to have labels, and your loader starts from
     the labels, disable this rule.

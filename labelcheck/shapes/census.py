@@ -16,7 +16,7 @@ def size_as_read(image: MeasuredFile, *, turns: bool = False) -> tuple[int, ...]
 
 class ShapeCensus:
     def __init__(self) -> None:
-        self.labels = 0
+        self.labels = self.empty_labels = 0
         self.splits_with_content: set[str | None] = set()
         """Those in which some label holds anything."""
         self.classes: Counter[int] = Counter()
@@ -41,6 +41,8 @@ class ShapeCensus:
                     tally[label] += own.count(label)
             if ref.spans or shapes.kinds or shapes.faults or shapes.unread:
                 self.splits_with_content.update(case.sample.splits or [None])
+            else:
+                self.empty_labels += 1
             found: list[str] = [fault.sign for fault in shapes.faults]
             found += [extent.sign or "overhang" for extent in shapes.overhang]
             if shapes.size and case.images:

@@ -1,15 +1,19 @@
 """Rules about how shapes fit their image, and the other labels of the dataset."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from labelcheck import phrases
+from labelcheck.files.paths import folder_of
 from labelcheck.judge.registry import DatasetRule, Hit, each_sample, has_shapes, whole_dataset
 from labelcheck.judge.subjects import Case
 from labelcheck.judge.survey import Survey
 from labelcheck.model.shapes import SLACK, Extent, Fault
 from labelcheck.shapes.census import ShapeCensus, size_as_read
 from labelcheck.shapes.rules import hit_for, measured
+
+_FEWEST_EMPTY = 3
 
 
 @each_sample.rule("outside-image", "warning", when=has_shapes)
@@ -114,3 +118,30 @@ class NoShapes(DatasetRule):
         elif "val" not in filled and (count := sum(bool(x.labels) and "val" in x.splits for x in dataset.samples)) > 1:
             message = f"none of the {count:,} labels of the val split holds a shape: its scores would mean nothing"
             yield Hit(message, severity="warning")
+
+
+def _has_optional_files(survey: Survey) -> bool:
+    format = survey.dataset.format
+    return bool(format and format.has_backgrounds and not format.lists_many)
+
+
+@whole_dataset.also("missing-label", when=_has_optional_files)
+class DoubtfulBackgrounds(DatasetRule):
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey)
+        self._census = survey.tracker(ShapeCensus)
+
+    def finish(self) -> Iterator[Hit]:
+        dataset, empty = self.survey.dataset, self._census.empty_labels
+        labelled = Counter(folder_of(each.images[0].path) for each in dataset.samples if each.is_pair)
+        alone: dict[str, list[str]] = defaultdict(list)
+        for sample in dataset.samples if dataset.whole else ():
+            if sample.images and not (sample.labels or sample.missing or sample.split == "test"):
+                alone[folder_of(sample.images[0].path)].append(sample.images[0].path)
+        has_other_mark = empty >= max(_FEWEST_EMPTY, sum(map(len, alone.values())))
+        for folder, paths in alone.items():
+            if labelled[folder] and (has_other_mark or len(paths) > labelled[folder]):
+                share = f"{len(paths):,} of the {len(paths) + labelled[folder]:,} images in its folder"
+                message = f"no label file, so it trains as background. That holds for {share}"
+                message += f", though {empty:,} other backgrounds have an empty file" * has_other_mark
+                yield Hit(message, paths[0], related=tuple(paths[1:]), severity="warning")

@@ -152,3 +152,9 @@ def test_classes_are_suggested_and_never_assumed(data):
     assert report.suggested_flags == ["--classes", "4", "--ignore", "255"]
     put(data / "class_names.txt", "__ignore__\nsky\nroad\ncar\ntree\nbus\n")
     assert scan(data, task=None).suggested_flags[:2] == ["--classes", "5"]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_more_classes_are_advised_with_a_doubt_if_no_id_is_zero(data, first):
+    (diagnosis,) = scan(pairs(data, of(*range(first, 5))), classes=2).diagnoses
+    assert "5 output channels" in diagnosis.advice and ("start at 1" in diagnosis.advice) == bool(first)

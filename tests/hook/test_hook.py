@@ -60,11 +60,20 @@ def test_only_touched_samples_are_judged(repo):
     assert git(repo, "status", "--porcelain", "--ignored").count("\n") == 3
 
 
-def test_a_file_that_differs_from_the_staged_one_is_named(repo):
-    put(repo / "masks/1.png", b"")
+def test_a_file_that_is_mended_but_not_added_again_does_not_pass(repo):
+    put(repo / "masks/1.png", b""), put(repo / "README.md", "One")
     git(repo, "add", "-A")
-    put(repo / "masks/1.png", stripes(1))
-    assert "not as staged: masks/1.png" in run("hook", cwd=repo).stderr
+    put(repo / "masks/1.png", stripes(51)), put(repo / "README.md", "Two")
+    done = run("hook", cwd=repo)
+    assert done.returncode == 2 and ": masks/1.png changed after `git add`" in done.stderr
+    git(repo, "add", "masks")
+    assert run("hook", cwd=repo).returncode == 0
+
+
+def test_one_deleted_label_is_not_most_of_them(repo):
+    (repo / "masks/1.png").unlink()
+    done = staged(repo)
+    assert "missing-label" in done.stdout and "--disable" not in done.stdout
 
 
 def test_deletions_and_renames(repo):

@@ -6,7 +6,7 @@ import json
 
 import numpy as np
 import pytest
-from make import FOUR, HEIGHT, WIDTH, binary, contents, dotted, pairs, put, run, scan, stripes, with_palette
+from make import FOUR, HEIGHT, WIDTH, binary, contents, dotted, pairs, photo, put, run, scan, stripes, with_palette
 from PIL import Image
 from shape_sets import yolo
 
@@ -120,8 +120,19 @@ def test_a_delivery_is_stored_as_ours_is_by_each_folders_own_table(delivery, tmp
         assert (out / f"img/train/{index}_sat.jpg").is_file()
 
 
+@pytest.mark.parametrize("new", [(), (7,)], ids=["alone", "beside a relabelled one"])
+def test_a_delivery_never_takes_the_name_of_another_image(data, tmp_path, new):
+    ours, out = pairs(tmp_path / "ours", binary), tmp_path / "out"
+    for index, seed in ((3, 33), (4, 44), *((each, each) for each in new)):
+        put(data / f"images/{index}.jpg", photo(seed)), put(data / f"masks/{index}.png", sparse(index))
+    done = run("fix", data, "--like", ours, "--output", out)
+    assert done.returncode == 1 and "taken by images/3.jpg" in done.stdout
+    written = {path for index in new for path in (f"images/{index}.jpg", f"masks/{index}.png")}
+    assert contents(out).keys() == {"labelcheck-left-out.json", *written}
+
+
 def test_a_dataset_without_names_or_masks_is_refused(delivery, tmp_path):
-    for ours, said in ((pairs(tmp_path / "plain", three), "class_names.txt"), (yolo(tmp_path / "boxes"), "one mask")):
+    for ours, said in ((pairs(tmp_path / "plain", three), "class_names.txt"), (yolo(tmp_path / "boxes"), "only masks")):
         done = run("fix", delivery, "--like", ours, "--output", tmp_path / "out")
         assert done.returncode == 2 and said in done.stderr and not (tmp_path / "out").exists()
 

@@ -260,3 +260,17 @@ def test_each_description_speaks_for_its_own_keypoints(data):
     assert [each.path for each in scan(data).findings if each.rule == "malformed-annotation"] == [
         "b/labels/train/2.txt"
     ]
+
+
+@pytest.mark.parametrize(
+    ("absent", "empty", "is_doubted"), [((1,), (), False), ((1, 2, 3), (), True), ((1,), (6, 7, 8), True)]
+)
+def test_absent_yolo_labels_are_doubted_where_they_are_most_or_not_the_custom(data, absent, empty, is_doubted):
+    yolo(data)
+    for index in absent:
+        (data / f"labels/train/{index}.txt").unlink()
+    for index in empty:
+        put(data / f"images/train/{index}.jpg", photo(index)), put(data / f"labels/train/{index}.txt", "")
+    report = scan(data)
+    assert found(report) == [("missing-label", "warning", None)] * is_doubted and report.ok
+    assert all(len({each.path, *each.related}) == len(absent) for each in report.findings)
