@@ -84,7 +84,10 @@ def _tell_patch(patches: "Mapping[str, Patch]", report: "Report", output: Path) 
 
 def _tell_adopted(adopted: "Adopted", like: str, output: Path) -> int:
     terminal.tell(f"Wrote {plural(len(adopted.written), 'sample')} to {output}, laid out and numbered as in {like}.")
-    joined = [f"{name} = {f'#{value:06x}' if value > 65535 else value}" for name, value in adopted.joined.items()]
+    joined = [
+        f"{name} = {f'#{value:06x}' if isinstance(value, int) and value > 65535 else value}"
+        for name, value in adopted.joined.items()
+    ]
     terminal.tell(*[f"Stored as: {listing(joined, _TABLE_ROWS)}"] * bool(joined), *adopted.remarks)
     if adopted.rejects:
         listed = f", listed in {output / 'labelcheck-left-out.json'}" * bool(adopted.after)

@@ -22,6 +22,13 @@ _MISREAD = {"pixel-coordinates", "resized"}
 """With these causes, a shape lies outside its image because all the numbers are wrong."""
 
 
+def require_sound_passes(report: Report) -> None:
+    for each in report.diagnoses:
+        if each.cause in _SPOILS_ALL:
+            said = f"{each.message}. {each.advice}"
+            raise LabelcheckError(f"nothing was written, because a copy would still be wrong: {said}")
+
+
 class ShapeRepair:
     def __init__(
         self, source: Source, report: Report, options: FixOptions, measurer: Measurer, copy: FixedCopy
@@ -29,10 +36,7 @@ class ShapeRepair:
         dataset = report.dataset
         if options.invalid_to_ignore or report.settings.threshold:
             raise LabelcheckError(f"--invalid-to-ignore and --threshold are for masks, not {dataset.shape_kind}")
-        for each in report.diagnoses:
-            if each.cause in _SPOILS_ALL:
-                said = f"{each.message}. {each.advice}"
-                raise LabelcheckError(f"nothing was written, because a copy would still be wrong: {said}")
+        require_sound_passes(report)
         assert isinstance(dataset.format, AnnotationFormat)
         self._source, self._report, self._measurer, self._copy = source, report, measurer, copy
         self._format, self._plans = dataset.format, dict[Ref, Mending]()

@@ -119,7 +119,8 @@ class InconsistentClasses(DatasetRule):
 
     labelme's `label_names.txt` numbers only the classes of its own image. So id 2 is a dog in one label and a person
     in the next, and the model learns neither. Two colour tables that give one colour to two classes do the same. With
-    `--colors`, that is an error. COCO files whose categories differ between splits give an AP near 0.
+    `--colors`, that is an error. COCO files whose categories differ between splits give an AP near 0. YOLO
+    folders whose lists have another order teach the wrong classes.
 
     Export all labels again with one class list.
     """
@@ -128,9 +129,11 @@ class InconsistentClasses(DatasetRule):
         first: dict[int | str, tuple[int, str, str]] = {}
         """For each id and each name, the first entry that has it, and its file."""
         clashes = []
+        # A description often renames the classes of a labelling tool's list. So there, only a name that moves counts.
+        start = 1 if self.survey.dataset.shape_kind else 0
         for each in sorted(self.survey.dataset.class_lists, key=lambda each: -len(each.paths)):
             entries = [(number, name, each.paths[0]) for number, name in each.names.items()]
-            rivals = [(own, first[key]) for own in entries for key in own[:2] if key in first]
+            rivals = [(own, first[key]) for own in entries for key in own[:2][start:] if key in first]
             if clash := next(((own, other) for own, other in rivals if own[:2] != other[:2]), None):
                 clashes.append((*clash, each.paths))
             else:

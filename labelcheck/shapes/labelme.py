@@ -1,8 +1,10 @@
 """labelme JSON: a file for each image, which may hold the photo too."""
 
 import base64
+import codecs
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, BinaryIO
 
 from labelcheck import phrases
@@ -77,6 +79,13 @@ class Labelme(FilePerImage):
         for key, side in zip((b"imageHeight", b"imageWidth"), plan.size, strict=True) if plan.resize else ():
             data = re.sub(rb'("%b"\s*:\s*)[-+.\deE]+' % key, rb"\g<1>%d" % side, data)
         return data
+
+    def relabelled(self, data: bytes, classes: Mapping[int | str, int | str], image: str) -> bytes:
+        from labelcheck.shapes.json_object import parse
+
+        document = parse(data.removeprefix(codecs.BOM_UTF8))
+        shapes = [{**entry, "label": classes[as_text(entry["label"])]} for entry in document["shapes"]]
+        return json.dumps(document | {"shapes": shapes, "imagePath": image}, indent=2).encode()
 
 
 def _damage_in(encoded: Any, size: tuple[int, ...]) -> str:

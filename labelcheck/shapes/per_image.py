@@ -3,7 +3,7 @@
 import posixpath
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import BinaryIO, ClassVar
 
@@ -22,7 +22,7 @@ from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats.table import stem_of
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts
-from labelcheck.model.samples import Missing, Sample
+from labelcheck.model.samples import ClassList, Missing, Sample
 from labelcheck.model.shapes import Drawn, Shape, Shapes
 from labelcheck.settings.table_files import parse_class_names
 from labelcheck.shapes.measure import summarise
@@ -44,6 +44,10 @@ class FilePerImage(AnnotationFormat):
     @abstractmethod
     def mended(self, data: bytes, clipper: Clipper) -> bytes:
         """With the size of the clipper's plan, if that says so, and with its shapes clipped."""
+
+    @abstractmethod
+    def relabelled(self, data: bytes, classes: Mapping[int | str, int | str], image: str) -> bytes:
+        """Of a sound file: with other classes, and for an image at this path from the file's own folder."""
 
     def measure(self, file: BinaryIO) -> Facts:
         return Facts(shapes=summarise(self.read(file)))
@@ -215,6 +219,8 @@ def _read_class_list(draft: Draft, labels: Sequence[str], files: Sequence[str]) 
             continue
         with suppress(BadInput):
             lists.setdefault(tuple(parse_class_names(store.read(path, _MOST_BYTES), path).values()), []).append(path)
+    if draft.dataset.format and draft.dataset.format.takes_classes:
+        draft.dataset.class_lists = [ClassList(dict(enumerate(names)), {}, paths) for names, paths in lists.items()]
     names = max(lists, key=len, default=())
     # labelImg adds to its list as it goes, so an earlier copy is a beginning of a later one.
     if names and all(other == names[: len(other)] for other in lists):

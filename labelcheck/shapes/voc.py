@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import BinaryIO
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, tostring
 
+from labelcheck.files.paths import name_of
 from labelcheck.find.draft import Draft
 from labelcheck.find.split_files import declared_lists
 from labelcheck.find.splits.resolving import Resolver, SplitFile
@@ -94,6 +95,14 @@ class Voc(FilePerImage):
 
         data = re.sub(rb"(?s)<size>.*?</size>", size, data, count=1) if plan.resize else data
         return re.sub(rb"(?s)<bndbox>.*?</bndbox>", box, data)
+
+    def relabelled(self, data: bytes, classes: Mapping[int | str, int | str], image: str) -> bytes:
+        root, _ = parse_xml(data)
+        for name in root.iterfind(".//object/name"):
+            name.text = str(classes[(name.text or "").strip()])
+        for element in root.iterfind("filename"):
+            element.text = name_of(image)
+        return tostring(root, encoding="unicode").encode() + b"\n"
 
 
 def _quirks(root: Element) -> Iterator[str]:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from make import FOUR, HEIGHT, WIDTH, binary, contents, dotted, pairs, photo, put, run, scan, stripes, with_palette
 from PIL import Image
-from shape_sets import yolo
+from shape_sets import coco, labelme, labelme_text, voc, voc_text, yolo
 
 import labelcheck
 
@@ -132,7 +132,7 @@ def test_a_delivery_never_takes_the_name_of_another_image(data, tmp_path, new):
 
 
 def test_a_dataset_without_names_or_masks_is_refused(delivery, tmp_path):
-    for ours, said in ((pairs(tmp_path / "plain", three), "class_names.txt"), (yolo(tmp_path / "boxes"), "only masks")):
+    for ours, said in ((pairs(tmp_path / "plain", three), "class_names.txt"), (yolo(tmp_path / "boxes"), "into YOLO")):
         done = run("fix", delivery, "--like", ours, "--output", tmp_path / "out")
         assert done.returncode == 2 and said in done.stderr and not (tmp_path / "out").exists()
 
@@ -176,3 +176,84 @@ def test_a_binary_delivery_gets_our_white(data, tmp_path, names):
         put(root / "class_names.txt", names)
     assert run("fix", data, "--like", ours, "--output", tmp_path / "out").returncode == 0
     assert np.array_equal(pixels(tmp_path / "out/masks/21.png"), sparse(21))
+
+
+def test_an_image_that_we_have_under_another_name_is_rejected(data, tmp_path):
+    ours = pairs(tmp_path / "ours", binary, images="images/train/{}.jpg", labels="masks/train/{}.png")
+    pairs(ours, binary, 2, "images/val/{}.jpg", "masks/val/{}.png", first=10)
+    put(pairs(data, binary, 3, first=20) / "images/21.jpg", photo(11))
+    done = run("fix", data, "--like", ours, "--output", tmp_path / "out")
+    assert done.returncode == 1 and "already, as images/val/11.jpg" in done.stdout
+    assert {path.name for path in (tmp_path / "out/images/train").iterdir()} == {"20.jpg", "22.jpg"}
+
+
+TRIANGLE = "0.1 0.1 0.5 0.1 0.5 0.5"
+
+
+def yolo_job(folder, first, rows, names="Dog\nbird\ncat\n"):
+    for index, text in enumerate(rows, first):
+        put(folder / f"images/{index}.jpg", photo(index))
+        if text is not None:
+            put(folder / f"labels/{index}.txt", text)
+    return put(folder / "classes.txt", names).parent
+
+
+def test_yolo_rows_get_our_ids_by_each_folders_own_list(data, tmp_path):
+    ours, out = yolo(tmp_path / "ours"), tmp_path / "out"
+    yolo_job(data / "a", 20, [f"\ufeff0 {TRIANGLE}\r\n2.0 {TRIANGLE}", "", "0 .5 .5 .2 .2", f"3 {TRIANGLE}", None])
+    yolo_job(data / "b", 30, [f"0 {TRIANGLE}\n", f"1 {TRIANGLE}\n"], "cat\ndog\n")
+    done = run("fix", data, "--like", ours, "--output", out)
+    assert done.returncode == 1, done.stderr
+    assert {path.stem: path.read_text() for path in (out / "labels/train").iterdir()} == {
+        "20": f"1 {TRIANGLE}\n0 {TRIANGLE}\n",
+        "21": "",
+        "30": f"0 {TRIANGLE}\n",
+        "31": f"1 {TRIANGLE}\n",
+    }
+    assert labelcheck.load_quarantine(out / "labelcheck-left-out.json").ids == {"22", "23", "24"}
+
+
+@pytest.mark.parametrize(
+    ("row", "other", "said"),
+    [
+        (1, {}, "lacks bird"),
+        (0, {"data.yaml": "train: images\nval: images\nnames: [cat, bird, Dog]\n"}, "number the classes differently"),
+    ],
+)
+def test_a_yolo_class_is_never_guessed(data, tmp_path, row, other, said):
+    yolo_job(data, 20, [f"{row} {TRIANGLE}"] * 2)
+    for name, text in other.items():
+        put(data / name, text)
+    done = run("fix", data, "--like", yolo(tmp_path / "ours"), "--output", tmp_path / "out")
+    assert done.returncode == 2 and said in done.stderr and not (tmp_path / "out").exists()
+
+
+def test_boxes_do_not_join_polygons(data, tmp_path):
+    yolo_job(data, 20, ["0 .5 .5 .2 .2"] * 2)
+    done = run("fix", data, "--like", yolo(tmp_path / "ours"), "--output", tmp_path / "out")
+    assert done.returncode == 1 and "it holds boxes, and yours hold polygons" in done.stdout
+
+
+@pytest.mark.parametrize(("second", "is_flagged"), [("dog\ncat\n", True), ("cat\nhound\nbird\n", False)])
+def test_a_scan_warns_of_yolo_lists_in_another_order(data, second, is_flagged):
+    yolo_job(data / "train", 0, [f"0 {TRIANGLE}"] * 2, "cat\ndog\n")
+    yolo_job(data / "val", 2, [f"1 {TRIANGLE}"] * 2, second)
+    assert any(each.rule == "inconsistent-classes" for each in labelcheck.scan(data).findings) == is_flagged
+
+
+def test_named_shapes_get_our_spelling_and_their_images_new_place(data, tmp_path):
+    for index in (20, 21):
+        put(data / f"xml/{index}.jpeg", photo(index)), put(data / f"json/img/{index}.jpeg", photo(index))
+        put(data / f"xml/{index}.xml", voc_text(f"{index}.jpeg", label="CAT"))
+        put(data / f"json/ann/{index}.json", labelme_text(f"../img/{index}.jpeg").replace("cat", "Cat"))
+    for kind, make in (("xml", voc), ("json", labelme)):
+        done = run("fix", data / kind, "--like", make(tmp_path / kind), "--output", tmp_path / f"{kind}-out")
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert (tmp_path / "xml-out/Annotations/20.xml").read_text().strip() == voc_text("20.jpg")
+    assert json.loads((tmp_path / "json-out/20.json").read_text()) == json.loads(labelme_text("20.jpg"))
+
+
+def test_files_of_many_images_are_not_merged(data, tmp_path):
+    coco(data), coco(tmp_path / "ours")
+    done = run("fix", data, "--like", tmp_path / "ours", "--output", tmp_path / "out")
+    assert done.returncode == 2 and "cannot merge" in done.stderr

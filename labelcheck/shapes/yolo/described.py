@@ -13,7 +13,7 @@ from labelcheck.files.stores import Store
 from labelcheck.find.draft import Draft
 from labelcheck.find.splits.resolving import SplitFile
 from labelcheck.formats.table import FORMATS, UNREAD, split_extension
-from labelcheck.model.samples import Missing, Sample
+from labelcheck.model.samples import ClassList, Missing, Sample
 from labelcheck.model.shapes import TRAINER_REFUSES, Fault, KeypointShape
 from labelcheck.phrases import listing, plural
 from labelcheck.shapes.protocol import Search, add_images_alone
@@ -46,6 +46,7 @@ def keypoints_by_label(labels: Sequence[str], descriptions: Sequence[YoloDescrip
 
 def take_classes(draft: Draft, descriptions: Sequence[YoloDescription]) -> YoloDescription | None:
     """From the description that has the most, which is returned."""
+    draft.dataset.class_lists += [ClassList(each.names, {}, [each.path]) for each in descriptions if each.names]
     widest = max(descriptions, key=lambda each: each.classes or 0, default=None)
     if not (widest and widest.classes):
         return None

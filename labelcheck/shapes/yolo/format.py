@@ -1,7 +1,7 @@
 """How YOLO labels are recognised, and held against their description if they have one."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import BinaryIO
 
@@ -42,7 +42,7 @@ from labelcheck.shapes.yolo.description import (
     with_base_in,
 )
 from labelcheck.shapes.yolo.poses import held_to, read_poses
-from labelcheck.shapes.yolo.rows import clipped_rows, drawn_of, in_pixels, rows_in
+from labelcheck.shapes.yolo.rows import clipped_rows, drawn_of, in_pixels, renumbered_rows, rows_in
 from labelcheck.shapes.yolo.screen import plain_shapes
 
 _MOST_DESCRIPTIONS = 200
@@ -84,6 +84,9 @@ class Yolo(FilePerImage):
 
     def mended(self, data: bytes, clipper: Clipper) -> bytes:
         return clipped_rows(data, clipper)
+
+    def relabelled(self, data: bytes, classes: Mapping[int | str, int | str], image: str) -> bytes:
+        return renumbered_rows(data, classes)
 
     def relocated(self, text: str, path: str, store: Store, copy: str) -> str:
         return with_base_in(copy, text, path, store) if is_yaml(path) else text

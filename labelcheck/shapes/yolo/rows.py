@@ -1,8 +1,9 @@
 """Read and mend the rows of a label."""
 
+import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 from labelcheck.formats.refusals import Refusal
@@ -125,3 +126,8 @@ def clipped_rows(data: bytes, clipper: Clipper) -> bytes:
         return " ".join([label, *(f"{value:.8f}".rstrip("0").rstrip(".") for value in values)])
 
     return re.sub(r"[^\s\ufeff]+(?:[ \t]+\S+){4,}", row, data.decode()).encode() if not has_turned_boxes else data
+
+
+def renumbered_rows(data: bytes, classes: Mapping[int | str, int | str]) -> bytes:
+    rows = (cells for _, cells in rows_in(io.BytesIO(data)))
+    return "".join(f"{classes[int(float(label))]} {' '.join(rest)}\n" for label, *rest in rows).encode()
