@@ -148,7 +148,7 @@ def _fill(
         if len(report.ranking) <= top:
             whose = f"{cell or sample.id}: " * bool(cell or sample.is_entry)
             place = f"{whose}x={box[0]}..{box[2]} y={box[1]}..{box[3]}"
-            message = f"{place} is labelled {named(own)}, and looks like {named(other)}"
+            message = f"{place} is labelled {named(own)}, and looks like {named(other)} (rank {len(report.ranking)})"
             report.findings.append(Finding(SUSPECT, "note", path, sample.id, message, member=cell, score=ranked.score))
             regions[sample.id] = ranked, photo.orientation
     if suspects is not None:

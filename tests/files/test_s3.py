@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from make import FOUR, contents, dotted, encoded, found, free_port, pairs, photo, put, run, run_json, stripes
+from make import FOUR, contents, dotted, encoded, found, free_port, pairs, photo, put, run, run_json, scan, stripes
 from odd_labels import painted
 from packed_sets import PACKERS, loose, table
 from shape_sets import yolo
@@ -71,6 +71,18 @@ def test_a_bucket_of_over_a_thousand_keys(s3):
     again = run("scan", "s3://bucket/set/", *FOUR, "--verbose")
     assert "2 of 12" in again.stdout and "read 1 file, and took 23 from the cache" in again.stderr
     assert run("scan", "s3://bucket/absent").returncode == run("scan", "s3://absent/set").returncode == 2
+
+
+def test_each_object_costs_one_request(s3, data, monkeypatch):
+    files, requests = contents(pairs(data)), []
+    s3.pipe({f"bucket/set/{path}": content for path, content in files.items()})
+
+    def record(handler, *_):
+        requests.append((handler.command, handler.path.removeprefix("/bucket/set/")))
+
+    monkeypatch.setattr("werkzeug.serving.WSGIRequestHandler.log_request", record)
+    assert scan("s3://bucket/set").ok
+    assert sorted(each for each in requests if each[1] in files) == sorted(("GET", path) for path in files)
 
 
 @pytest.mark.parametrize("form", PACKERS)
