@@ -89,13 +89,14 @@ def _tell_adopted(adopted: "Adopted", like: str, output: Path) -> int:
         for name, value in adopted.joined.items()
     ]
     terminal.tell(*[f"Stored as: {listing(joined, _TABLE_ROWS)}"] * bool(joined), *adopted.remarks)
+    terminal.tell(*(f"Not checked, and not written: {each}." for each in adopted.unread))
     if adopted.rejects:
         listed = f", listed in {output / 'labelcheck-left-out.json'}" * bool(adopted.after)
         terminal.tell(f"Rejected {plural(len(adopted.rejects), 'sample')}{listed}:", *_reasons(adopted.rejects))
     if adopted.after:
         terminal.tell("")
         print_report(adopted.after, "text", verbose=False)
-    return 0 if adopted.after and adopted.after.ok and not adopted.rejects else 1
+    return 0 if adopted.after and adopted.after.ok and not (adopted.rejects or adopted.unread) else 1
 
 
 def _reasons(samples: "Sequence[tuple[Sample, list[Finding]]]") -> list[str]:

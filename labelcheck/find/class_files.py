@@ -1,12 +1,13 @@
 """What files beside the data say about its classes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from msgspec import structs
 
 from labelcheck.errors import BadInput
+from labelcheck.files import textfile
 from labelcheck.files.paths import folder_of, folders_above
 from labelcheck.find.draft import Draft
 from labelcheck.find.roles import damage_of
@@ -42,22 +43,37 @@ def read_class_files(draft: Draft, target: Target) -> None:
     dataset, lists = draft.dataset, dict[object, ClassList]()
     if dataset.shape_kind:
         return
-    dataset.class_names = _class_names(dataset)
+    dataset.class_names = next((each.names for each in lists_near_the_top(dataset)), {})
     labels = (ref.path for sample in dataset.samples for ref in sample.labels)
     for path in class_lists_above(labels, target.included(target.listing.texts)):
         if damage := damage_of(dataset.store, path):
             draft.ledger.blame(path, structs.replace(damage, severity="warning"))
             continue
         with suppress(BadInput):
-            data = dataset.store.read(path, _MOST_BYTES)
-            names, colors = parse_class_names(data, path), {}
-            with suppress(BadInput):
-                table = parse_colors(rows_of(data, path), path)
-                colors = {color: table.names.get(value, str(value)) for color, value in table.ids.items()}
-            own = ClassList(names, colors, [])
-            lists.setdefault((*names.items(), *colors.items()), own).paths.append(path)
+            own = class_list_in(dataset.store.read(path, _MOST_BYTES), path)
+            if (first := lists.setdefault((*own.names.items(), *own.colors.items()), own)) is not own:
+                first.paths.append(path)
             draft.ledger.enter([path], "read")
     dataset.class_lists = list(lists.values())
+
+
+def class_list_in(data: bytes, path: str) -> ClassList:
+    names, colors = parse_class_names(data, path), {}
+    with suppress(BadInput):
+        table = parse_colors(rows_of(data, path), path)
+        colors = {color: table.names.get(value, str(value)) for color, value in table.ids.items()}
+    lines = [line.strip() for line in textfile.decode(data, path).strip().splitlines()]
+    return ClassList(names, colors, [path], "" in lines and set(names.values()) <= set(lines))
+
+
+def lists_near_the_top(dataset: Dataset) -> Iterator[ClassList]:
+    """Also those whose name is none of the usual ones, such as `class_dict.csv`."""
+    for path, data in _candidates(dataset):
+        with suppress(BadInput):
+            names = (own := class_list_in(data, path)).names.values() if _is_named_for_classes(path) else ()
+            # A list of files, or a table with a row for each, names no classes.
+            if len(names) > 1 and not any(re.search(r"\.\w{3,4}\b|^[\d\s.]*$", name) for name in names):
+                yield own
 
 
 def _candidates(dataset: Dataset) -> list[tuple[str, bytes]]:
@@ -69,19 +85,6 @@ def _candidates(dataset: Dataset) -> list[tuple[str, bytes]]:
             with suppress(BadInput):
                 found.append((path, store.read(path)))
     return found
-
-
-def _class_names(dataset: Dataset) -> dict[int, str]:
-    """From nnU-Net's description, or from the first class list or colour table."""
-    for path, data in _candidates(dataset):
-        if not _is_named_for_classes(path):
-            continue
-        with suppress(BadInput):
-            names = parse_class_names(data, path)
-            # A list of files, or a table with a row for each, names no classes.
-            if len(names) > 1 and not any(re.search(r"\.\w{3,4}\b|^[\d\s.]*$", name) for name in names.values()):
-                return names
-    return {}
 
 
 def color_tables(dataset: Dataset) -> dict[str, Table | str]:

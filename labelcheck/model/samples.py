@@ -136,6 +136,8 @@ class ClassList(Struct, frozen=True):
     colors: dict[int, str]
     """The name of each colour, where the files give colours."""
     paths: list[str]
+    has_blank_lines: bool = False
+    """Between names without ids. Some tools count such a line as a class, and others do not."""
 
 
 @dataclass
@@ -171,6 +173,8 @@ class Dataset:
     """Other text files near the top, which may name the classes."""
     class_names: dict[int, str] = field(default_factory=dict)
     class_lists: list[ClassList] = field(default_factory=list)
+    skeleton: set[tuple[str, str]] = field(default_factory=set)
+    """What the descriptions say about keypoints, by the name of each field."""
     bands: int = 0
     """How many each image has, where the description says so."""
     decisions: dict[str, tuple[Decision, bool]] = field(default_factory=dict)

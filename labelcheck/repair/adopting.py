@@ -42,6 +42,8 @@ class Adopted:
     joined: dict[str, int | str] = field(default_factory=dict)
     """What is stored for each of the delivery's names."""
     remarks: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """The files of the delivery that are in no sample, and may be data."""
     after: Report | None = None
     """The scan of what was written, with the other dataset's settings."""
 
@@ -93,9 +95,7 @@ def adopt(
             # Advice about the loader would be for the other dataset, and rest on these few labels.
             adopted.after = replace(after, diagnoses=[], suggestion=None, other_reading=None)
     adopted.remarks += _remarks(taken, home.dataset, arrangement)
-    adopted.remarks += [
-        f"Not checked, and not written: {each.message}." for each in source.dataset.unchecked if each.files
-    ]
+    adopted.unread = [each.message for each in source.dataset.unchecked if each.files]
     return adopted
 
 
@@ -138,32 +138,37 @@ def _placed(
     """A photo may come again under its own name, with a new label. Under another, it could leak between splits."""
     photos = [each.sample.images[0].path for each in taken]
     names = [own_name(x, each.sample.labels[0].path) or stem_of(x) for x, each in zip(photos, taken, strict=True)]
-    repeats = Counter(map(str.casefold, names))
+    repeats, known = (
+        Counter(map(str.casefold, names)),
+        _images_of(home, {x for x, _ in overlapped(store.state, photos)}),
+    )
     owners = {path: each.images[0].path for each in home.dataset.samples if each.images for path in each.files}
-    for each, photo, name, twins in zip(taken, photos, names, _twins(photos, store, home), strict=True):
+    firsts: dict[int, tuple[str, str | None]] = {}
+    digests = (facts.digest for facts in home.measurer.facts(store, [(photo, "digest") for photo in photos]))
+    for each, photo, name, digest in zip(taken, photos, names, digests, strict=True):
         is_own = repeats[name.casefold()] == 1 and not store.place_of(photo)[1]
         name = name if is_own else re.sub(r"[^\w-]+", "_", each.sample.id)
-        image, label = arrangement.paths_for(each.sample, name)
-        ours = owners.get(label) or (image if home.dataset.store.has(image) else None)
+        (image, label), split = arrangement.paths_for(each.sample, name), arrangement.split_for(each.sample)
+        ours, twins = owners.get(label) or (image if home.dataset.store.has(image) else None), known.get(digest, [])
         if twins and ours not in twins:
             adopted.reject(each.sample, photo, Problem("split-leak", f"you have this image already, as {twins[0]}"))
         elif ours and ours not in twins:
             why = f"its name is taken by {ours}, which has other bytes. Rename one of them, or remove yours"
             adopted.reject(each.sample, photo, Problem("duplicate-id", why))
+        elif (first := firsts.setdefault(digest, (photo, split)))[1] != split:
+            adopted.reject(each.sample, photo, Problem("split-leak", f"it is also in {first[1]}, as {first[0]}"))
         else:
             yield each._replace(image=image, label=label, name=name)
 
 
-def _twins(photos: Sequence[str], store: Store, home: FileSource) -> Iterator[list[str]]:
-    """For each photo, the dataset's images that have its bytes. Only those of a delivered size are read."""
-    sizes, by_digest = {size for size, _ in overlapped(store.state, photos)}, defaultdict(list)
-    ours = [path for sample in home.dataset.samples for path in sample.image_files]
-    ours = list(compress(ours, [size in sizes for size, _ in overlapped(home.dataset.store.state, ours)]))
-    for path, facts in zip(ours, home.measurer.facts(home.dataset.store, [(x, "digest") for x in ours]), strict=True):
-        by_digest[facts.digest].append(path)
-    if not by_digest:
-        return ([] for _ in photos)
-    return (by_digest[facts.digest] for facts in home.measurer.facts(store, [(x, "digest") for x in photos]))
+def _images_of(home: FileSource, sizes: set[int]) -> dict[int, list[str]]:
+    """Those that have one of these sizes in bytes, by their digests."""
+    store, found = home.dataset.store, defaultdict(list)
+    paths = [path for sample in home.dataset.samples for path in sample.image_files]
+    paths = list(compress(paths, [size in sizes for size, _ in overlapped(store.state, paths)]))
+    for path, facts in zip(paths, home.measurer.facts(store, [(path, "digest") for path in paths]), strict=True):
+        found[facts.digest].append(path)
+    return found
 
 
 def _write(
@@ -200,4 +205,9 @@ def _remarks(taken: Sequence[_Taken], home: Dataset, arrangement: Arrangement) -
         f"These images keep their format, which is not the dataset's: {phrases.listing(unusual, 3)}": unusual,
         f"Add the new samples to your lists: {phrases.listing(home.split_files, 3)}": home.split_files,
     }
-    return [line for line, applies in remarks.items() if applies]
+    moves = Counter((each.sample.split, arrangement.split_for(each.sample)) for each in taken)
+    return [line for line, applies in remarks.items() if applies] + [
+        f"You have no {old} split, so its {phrases.plural(count, 'sample goes', 'samples go')} to {new}."
+        for (old, new), count in moves.items()
+        if old and new and old != new
+    ]

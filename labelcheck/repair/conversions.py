@@ -2,22 +2,21 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
 from typing import Any, Protocol
 
 from labelcheck import phrases
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.address import Ref
-from labelcheck.files.paths import folder_of, folders_above
+from labelcheck.files.paths import folder_of
 from labelcheck.find.source import FileSource
 from labelcheck.formats.opening import open_file
 from labelcheck.formats.refusals import Budget
 from labelcheck.model.facts import Facts, Problem
-from labelcheck.model.samples import Dataset
+from labelcheck.model.samples import ClassList, Dataset
 from labelcheck.model.shapes import Shapes
 from labelcheck.repair.restating import Restate, can_be_a_model
 from labelcheck.repair.rewriting import Written
-from labelcheck.repair.vocabulary import Ours, Theirs, spelt
+from labelcheck.repair.vocabulary import Ours, Theirs, agreed_names, label_folders, lists_for, spelt
 from labelcheck.sampling import spread
 from labelcheck.settings.options import Settings
 from labelcheck.shapes.per_image import FilePerImage
@@ -50,10 +49,15 @@ def conversion_of(home: FileSource, ours: Settings, delivery: Dataset, theirs: S
                 f"--like cannot merge the {dataset.shape_kind} of {dataset.root} into another file. Scan the "
                 "delivery, merge it yourself, and run `labelcheck diff`"
             )
-        if not pairs or any(len(sample.images) + len(sample.labels) > 2 for sample in pairs):
-            raise LabelcheckError(f"--like needs one image and one label for each sample, unlike {dataset.root}")
+        if not pairs:
+            raise LabelcheckError(f"--like needs image files with their labels, and {dataset.root} has no such pair")
+        if odd := next((sample for sample in pairs if len(sample.images) + len(sample.labels) > 2), None):
+            raise LabelcheckError(f"--like needs one image and one label a sample, not {phrases.listing(odd.files, 3)}")
     if _kind_of(home.dataset) != _kind_of(delivery):
         raise LabelcheckError(f"--like does not turn {_kind_of(delivery)} into {_kind_of(home.dataset)}")
+    for key, value in sorted(delivery.skeleton - home.dataset.skeleton):
+        if own := dict(home.dataset.skeleton).get(key):
+            raise LabelcheckError(f"the delivery has other keypoints: its {key} is {value}, and yours is {own}")
     labels = [sample.labels[0] for sample in home.dataset.samples if sample.is_pair]
     if isinstance(format := kinds[0], FilePerImage):
         return _OfShapes(home, labels, format, delivery)
@@ -108,13 +112,14 @@ class _Relabel(FileJob, frozen=True):
 class _OfShapes:
     def __init__(self, home: FileSource, refs: Sequence[Ref], format: FilePerImage, delivery: Dataset) -> None:
         self._format, self._kinds, used = format, set[str](), Counter[str]()
-        self._listed = cache(partial(_listed_for, delivery))
         for facts in home.facts((ref, "ids") for ref in refs):
             self._kinds.update(_kinds_in(shapes := facts.shapes or Shapes()))
             used.update(str(use.label) for use in shapes.uses)
         classes: list[tuple[str, int | str]]
         if format.takes_classes:
-            classes = [(name, number) for number, name in _listed_for(home.dataset, folder_of(refs[0].path)).items()]
+            classes = [(name, number) for number, name in _named(home.dataset, home.dataset.class_lists).items()]
+            lists = lists_for(label_folders(delivery), delivery.class_lists)
+            self._listed = {folder: _named(delivery, own or delivery.class_lists) for folder, own in lists.items()}
         else:
             classes = [(name, name) for name in (*dict(used.most_common()), *home.dataset.class_names.values())]
         self.names = list(dict.fromkeys(name for name, _ in classes))
@@ -129,7 +134,7 @@ class _OfShapes:
             return Problem("odd-label", f"it holds {odd[0]}, and yours hold {phrases.listing(sorted(self._kinds))}")
         if not self._format.takes_classes:
             return {use.label: str(use.label) for use in shapes.uses}
-        names = self._listed(folder_of(path))
+        names = self._listed[folder_of(path)]
         unknown = [str(number) for number in shapes.classes if number not in names]
         return _unnamed("class-out-of-range", unknown) if unknown else {each: names[each] for each in shapes.classes}
 
@@ -145,16 +150,11 @@ def _kinds_in(shapes: Shapes) -> set[str]:
     return posed or {f"{kind}{'es' if kind.endswith('x') else 's'}" for kind in shapes.kinds}
 
 
-def _listed_for(dataset: Dataset, labels: str) -> dict[int, str]:
-    """The lists that lie nearest above this folder count, or else all. Of several, a description has the last word."""
-    lists = [(path, each.names) for each in dataset.class_lists for path in each.paths]
-    by_depth = ([entry for entry in lists if folder_of(entry[0]) == folder] for folder in folders_above(f"{labels}/"))
-    names: dict[int, str] = {}
-    for path, own in (nearest := next(filter(None, by_depth), lists)):
-        known = set(map(spelt, names.values()))
-        if any(spelt(name) in known - {spelt(names.get(number, ""))} for number, name in own.items()):
-            raise LabelcheckError(f"{nearest[0][0]} and {path} number the classes differently. Remove the wrong one")
-        names |= own
+def _named(dataset: Dataset, lists: Sequence[ClassList]) -> dict[int, str]:
+    try:
+        names = agreed_names(lists)
+    except LabelcheckError as error:
+        raise LabelcheckError(f"in {dataset.root}, {error}") from None
     if not names:
-        raise LabelcheckError(f"nothing names the classes of {dataset.root}. Put a data.yaml or a classes.txt there")
+        raise LabelcheckError(f"nothing names the classes of {dataset.root}. Put a data.yaml or a classes.txt on top")
     return names

@@ -1,14 +1,17 @@
 """Join the classes of a delivery to those of a dataset, by their names."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import structs
 
 from labelcheck.errors import LabelcheckError
 from labelcheck.files.paths import folder_of, folders_above
+from labelcheck.find.class_files import lists_near_the_top
 from labelcheck.model.facts import Facts, Number
 from labelcheck.model.loader import VOID_MARKERS
-from labelcheck.model.samples import Dataset
+from labelcheck.model.samples import ClassList, Dataset
 from labelcheck.settings.options import Settings
 
 VOID, BACKGROUND, FOREGROUND = "(ignored)", "(0)", "(1)"
@@ -20,6 +23,42 @@ def spelt(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", name.casefold()).strip()
 
 
+def label_folders(dataset: Dataset) -> set[str]:
+    return {folder_of(sample.labels[0].path) for sample in dataset.samples if sample.is_pair}
+
+
+def lists_for(folders: Iterable[str], lists: Sequence[ClassList]) -> dict[str, list[ClassList]]:
+    """The lists above each folder of labels, the nearest first. A list of one batch says nothing about another."""
+    homes = defaultdict(list)
+    for each in lists:
+        for path in each.paths:
+            homes[folder_of(path)].append(structs.replace(each, paths=[path]))
+    above = {folder: [x for home in folders_above(f"{folder}/") for x in homes[home]] for folder in sorted(folders)}
+    bare, other = [folder for folder, own in above.items() if not own], next(filter(None, above.values()), None)
+    if bare and other:
+        raise LabelcheckError(
+            f"nothing names the classes of {bare[0] or '.'}/. If {other[0].paths[0]} holds for it too, copy that there"
+        )
+    return above
+
+
+def agreed_names(lists: Sequence[ClassList]) -> dict[int, str]:
+    """Of YOLO's ids. Nothing shows which of two lists is stale, so they must not differ."""
+    names: dict[int, str] = {}
+    for each in lists:
+        path, known = each.paths[0], set(map(spelt, names.values()))
+        if each.has_blank_lines or sorted(each.names) != list(range(len(each.names))):
+            raise LabelcheckError(f"the ids in {path} are not certain. Give it one name a line, with no blank line")
+        for number, name in each.names.items():
+            if spelt(names[number]) != spelt(name) if number in names else spelt(name) in known:
+                other = next(
+                    x.paths[0] for x in lists if number in x.names or spelt(name) in map(spelt, x.names.values())
+                )
+                raise LabelcheckError(f"{path} has {name} as {number}, and {other} does not. Remove the wrong one")
+        names |= each.names
+    return names
+
+
 class Theirs:
     """What each stored value of a delivery is called."""
 
@@ -29,12 +68,13 @@ class Theirs:
             may_be_binary and not settings.names and (settings.classes or 2) == 2
         )
         is_told = any(map(settings.is_chosen, ("colors", "map", "reduce_zero_label", "preset", "threshold")))
-        self._lists = {} if is_told else {folder_of(path): each for each in dataset.class_lists for path in each.paths}
+        lists = [] if is_told else [*dataset.class_lists, *(lists_near_the_top(dataset) if settings.has_ids else ())]
+        self._lists = lists_for(label_folders(dataset), lists)
 
     def names_in(self, path: str, facts: Facts) -> dict[Number, str | None]:
         """None for a value that no table explains. The table that lies nearest above the label counts."""
         settings, values = self._settings, facts.counts.values if facts.counts else ()
-        own = next((self._lists[folder] for folder in folders_above(path) if folder in self._lists), None)
+        own = next(iter(self._lists[folder_of(path)]), None)
         loader = settings.loader_for(path)
         if own:
             colors = [int.from_bytes(facts.palette[3 * place : 3 * place + 3], "big") for place in range(len(values))]

@@ -26,7 +26,7 @@ from labelcheck.shapes.other_pictures import account_for_pictures, written_by_tr
 from labelcheck.shapes.protocol import AnnotationFormat, Search, resolver_of
 from labelcheck.shapes.table import ANNOTATION_FORMATS, FORMAT_NAMES
 
-_FEW_MASKS = 0.05
+_FEW_MASKS, _FEW_BESIDE_A_DESCRIPTION = 0.05, 0.5
 """Masks for a smaller share of the images are not what the dataset is trained on."""
 _MOST_GLANCED = 8
 
@@ -48,7 +48,7 @@ def find(target: Target, measurer: Measurer) -> Draft | None:
         with suppress(BadInput):
             rasters = folder.find(target, measurer)
             masks = _masks(rasters, [other for _, other in drafts], search, may_be_alone=not draft.pairs)
-            if len(masks) > _FEW_MASKS * draft.pairs:
+            if len(masks) > (_FEW_BESIDE_A_DESCRIPTION if "classes" in draft.implied else _FEW_MASKS) * draft.pairs:
                 rasters.other_labels = readable
                 _excuse_other_exports(rasters, [other for _, other in drafts])
                 _pass_over_restatements(rasters, [other for each, other in drafts if each.restates_masks])

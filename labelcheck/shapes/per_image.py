@@ -7,12 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import BinaryIO, ClassVar
 
+from msgspec import structs
+
 from labelcheck.errors import BadInput
 from labelcheck.files.address import Ref
 from labelcheck.files.paths import by_folder, folder_of, name_of
 from labelcheck.files.stores import Store
 from labelcheck.find import words
-from labelcheck.find.class_files import class_lists_above, is_class_list
+from labelcheck.find.class_files import class_list_in, class_lists_above, is_class_list
 from labelcheck.find.draft import Draft
 from labelcheck.find.roles import damage_of, head_of, kin_key
 from labelcheck.find.split_files import found_lists, likely_lists
@@ -22,9 +24,8 @@ from labelcheck.find.tokens import split_of, words_in
 from labelcheck.formats.table import stem_of
 from labelcheck.measure.measurer import Measurer
 from labelcheck.model.facts import Facts
-from labelcheck.model.samples import ClassList, Missing, Sample
+from labelcheck.model.samples import Missing, Sample
 from labelcheck.model.shapes import Drawn, Shape, Shapes
-from labelcheck.settings.table_files import parse_class_names
 from labelcheck.shapes.measure import summarise
 from labelcheck.shapes.mending import Changes, Clipper, Mended
 from labelcheck.shapes.protocol import AnnotationFormat, Search, add_images_alone, resolver_of, sound_heads
@@ -211,18 +212,18 @@ def _lists_many(head: bytes) -> bool:
 
 
 def _read_class_list(draft: Draft, labels: Sequence[str], files: Sequence[str]) -> None:
-    store, own = draft.dataset.store, set(labels)
-    lists: dict[tuple[str, ...], list[str]] = {}
+    dataset, own, lists = draft.dataset, set(labels), []
     for path in class_lists_above(labels, (path for path in files if path not in own)):
-        if damage := damage_of(store, path):
+        if damage := damage_of(dataset.store, path):
             draft.ledger.blame(path, damage)
             continue
         with suppress(BadInput):
-            lists.setdefault(tuple(parse_class_names(store.read(path, _MOST_BYTES), path).values()), []).append(path)
-    if draft.dataset.format and draft.dataset.format.takes_classes:
-        draft.dataset.class_lists = [ClassList(dict(enumerate(names)), {}, paths) for names, paths in lists.items()]
-    names = max(lists, key=len, default=())
+            lists.append(structs.replace(class_list_in(dataset.store.read(path, _MOST_BYTES), path), colors={}))
+    if dataset.format and dataset.format.takes_classes:
+        dataset.class_lists = lists
+    orders = [[name for _, name in sorted(each.names.items())] for each in lists]
+    names = max(orders, key=len, default=[])
     # labelImg adds to its list as it goes, so an earlier copy is a beginning of a later one.
-    if names and all(other == names[: len(other)] for other in lists):
-        draft.dataset.class_names = dict(enumerate(names))
-        draft.ledger.enter((path for paths in lists.values() for path in paths), "read")
+    if names and all(other == names[: len(other)] for other in orders):
+        dataset.class_names = dict(enumerate(names))
+        draft.ledger.enter((each.paths[0] for each in lists), "read")

@@ -217,7 +217,7 @@ def test_yolo_rows_get_our_ids_by_each_folders_own_list(data, tmp_path):
     ("row", "other", "said"),
     [
         (1, {}, "lacks bird"),
-        (0, {"data.yaml": "train: images\nval: images\nnames: [cat, bird, Dog]\n"}, "number the classes differently"),
+        (0, {"data.yaml": "train: images\nval: images\nnames: [cat, bird, Dog]\n"}, "and classes.txt does not"),
     ],
 )
 def test_a_yolo_class_is_never_guessed(data, tmp_path, row, other, said):
@@ -226,6 +226,59 @@ def test_a_yolo_class_is_never_guessed(data, tmp_path, row, other, said):
         put(data / name, text)
     done = run("fix", data, "--like", yolo(tmp_path / "ours"), "--output", tmp_path / "out")
     assert done.returncode == 2 and said in done.stderr and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"ours/labels/train/classes.txt": "dog\ncat\n"}, "Remove the wrong one"),
+        ({"set/data.yaml": "train: a/images\nval: b/images\nnames: [cat, dog]\n"}, "Remove the wrong one"),
+        ({"set/b/classes.txt": None}, "nothing names the classes of b/labels/"),
+        ({"set/b/classes.txt": "cat\n\ndog\n"}, "not certain"),
+        ({"set/b/classes.txt": "1 cat\n2 dog\n"}, "not certain"),
+    ],
+    ids=["ours is stale", "theirs is stale", "a batch without", "a blank line", "from one"],
+)
+def test_lists_that_leave_a_doubt_stop_the_run(data, tmp_path, files, said):
+    yolo(tmp_path / "ours"), yolo_job(data / "a", 20, [f"0 {TRIANGLE}"]), yolo_job(data / "b", 30, [f"0 {TRIANGLE}"])
+    for path, text in files.items():
+        put(tmp_path / path, text) if text else (tmp_path / path).unlink()
+    done = run("fix", data, "--like", tmp_path / "ours", "--output", tmp_path / "out")
+    assert done.returncode == 2 and said in done.stderr and not (tmp_path / "out").exists()
+
+
+def test_a_numbered_list_is_read_by_its_numbers(data, tmp_path):
+    yolo_job(data, 20, [f"0 {TRIANGLE}", f"1 {TRIANGLE}"], "1 cat\n0 dog\n")
+    assert run("fix", data, "--like", yolo(tmp_path / "ours"), "--output", tmp_path / "out").returncode == 0
+    assert [(tmp_path / f"out/labels/train/{index}.txt").read_text()[0] for index in (20, 21)] == ["1", "0"]
+
+
+@pytest.mark.parametrize("name", ["labelmap.txt", "class_colors.txt"])
+def test_a_batch_of_masks_is_never_read_by_another_ones_table(delivery, tmp_path, name):
+    ours = put(pairs(tmp_path / "ours", three) / "class_names.txt", "sky\nroad\ncar\n").parent
+    for job in "ab":
+        (delivery / job / "labelmap.txt").rename(delivery / job / name)
+    assert run("fix", delivery, "--like", ours, "--output", tmp_path / "out").returncode == 0
+    assert all(np.array_equal(pixels(tmp_path / f"out/masks/{index}.png"), three(index)) for index in (20, 24))
+    (delivery / "b" / name).unlink()
+    assert "classes of b/" in run("fix", delivery, "--like", ours, "--output", tmp_path / "again").stderr
+
+
+def test_other_keypoints_are_refused(data, tmp_path):
+    for root, shape in ((tmp_path / "ours", [2, 3]), (data, [3, 2])):
+        described = f"train: images/train\nval: images/val\nnames: [cat, dog]\nkpt_shape: {shape}\n"
+        yolo(root, row=".5 .5 .2 .2 .5 .5 1 .5 .5 1", description=described)
+    done = run("fix", data, "--like", tmp_path / "ours", "--output", tmp_path / "out")
+    assert done.returncode == 2 and "kpt_shape is [3, 2], and yours is [2, 3]" in done.stderr
+
+
+def test_no_image_goes_into_two_splits_and_a_lost_split_is_told(data, tmp_path):
+    for split, first in (("train", 20), ("val", 30), ("test", 40)):
+        yolo_job(data / split, first, [f"0 {TRIANGLE}"] * 2)
+    put(data / "val/images/30.jpg", photo(20))
+    done = run("fix", data, "--like", yolo(tmp_path / "ours"), "--output", tmp_path / "out")
+    assert labelcheck.load_quarantine(tmp_path / "out/labelcheck-left-out.json").ids == {"30"}
+    assert "You have no test split, so its 2 samples go to train." in done.stdout
 
 
 def test_boxes_do_not_join_polygons(data, tmp_path):

@@ -252,6 +252,13 @@ def test_masks_with_annotation_files_beside_them_stay_masks(data):
     }
 
 
+def test_a_description_outweighs_a_few_masks(data):
+    for index in range(2):
+        put(data / f"demo/images/{index}.jpg", photo(20 + index)), put(data / f"demo/masks/{index}.png", stripes(index))
+    report = scan(yolo(data))
+    assert report.dataset.shape_kind == "YOLO shapes" and len(report.dataset.samples) == 6 and report.unchecked
+
+
 def test_photos_beside_real_masks_are_no_masks(data):
     labelme(data / "semantic_segmentation/data_annotated")
     coco(data / "instances", count=4, images="JPEGImages", file="annotations.json")

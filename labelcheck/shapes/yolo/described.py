@@ -47,6 +47,9 @@ def keypoints_by_label(labels: Sequence[str], descriptions: Sequence[YoloDescrip
 def take_classes(draft: Draft, descriptions: Sequence[YoloDescription]) -> YoloDescription | None:
     """From the description that has the most, which is returned."""
     draft.dataset.class_lists += [ClassList(each.names, {}, [each.path]) for each in descriptions if each.names]
+    draft.dataset.skeleton |= {
+        (key, str(each.fields[key])) for each in descriptions for key in ("kpt_shape", "flip_idx") if key in each.fields
+    }
     widest = max(descriptions, key=lambda each: each.classes or 0, default=None)
     if not (widest and widest.classes):
         return None
