@@ -9,6 +9,7 @@ import pytest
 from make import FOUR, dotted, free_port, pairs, put, run, scan, stripes
 
 from labelcheck.errors import MachineFault
+from labelcheck.workers.cluster import Cluster
 
 JSON = (*FOUR, "--format", "json", "--no-quarantine")
 
@@ -63,11 +64,20 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(data, tmp_path):
     assert (remote.returncode, remote.stdout, remote.stderr) == (1, run("scan", data, *JSON).stdout, "")
 
 
-def test_a_cluster_that_loses_every_worker_ends_the_scan(data, tmp_path, monkeypatch, caplog):
+def test_a_cluster_that_loses_every_worker_ends_the_scan(data, monkeypatch, caplog):
     pairs(data, count=60)
+    submit, results = Cluster.submit, []
+
+    def lose_the_worker_after_one_batch(self, batch):
+        if len(results) == 1:
+            results[0].result(timeout=120)
+            worker.kill()
+        results.append(submit(self, batch))
+        return results[-1]
+
+    monkeypatch.setattr(Cluster, "submit", lose_the_worker_after_one_batch)
     monkeypatch.setattr("labelcheck.workers.cluster._RETURN_SECONDS", 1)
-    put(tmp_path / "site/sitecustomize.py", KILL_A_WORKER.format(mark=str(tmp_path / "killed")))
-    with cluster(1, PYTHONPATH=str(tmp_path / "site")) as (address, _), pytest.raises(MachineFault, match=address):
+    with cluster(1) as (address, [worker]), pytest.raises(MachineFault, match=address):
         scan(data, scheduler=address)
     assert address in caplog.text
     assert int(run("scan", data, *FOUR, "--verbose").stderr.split()[2]) < 120, "the cache keeps what was done"
