@@ -14,7 +14,7 @@ from typing import Any
 from labelcheck import phrases
 from labelcheck.causes.reading import proposals
 from labelcheck.causes.trials import Cure, Trial, Trials
-from labelcheck.settings.options import as_flags
+from labelcheck.settings.commands import as_flags
 
 _MOST_STEPS = 3
 _MOST_COURSES = 3

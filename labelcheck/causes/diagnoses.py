@@ -9,8 +9,7 @@ from labelcheck.causes.trials import Cure, Trial, Trials
 from labelcheck.judge.registry import RULES
 from labelcheck.judge.verdicts import Judge
 from labelcheck.model.findings import Diagnosis, Told
-from labelcheck.settings.commands import fix_command, scan_command
-from labelcheck.settings.options import as_flags
+from labelcheck.settings.commands import as_flags, fix_command, scan_command
 
 _DOUBTS = ("interpolated-label", "photo-as-label", "dithered-label")
 """Warnings that may have a cause in the values."""

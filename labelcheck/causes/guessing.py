@@ -12,8 +12,8 @@ from labelcheck.find.source import Source
 from labelcheck.model.samples import Sample, Unchecked
 from labelcheck.sampling import spread
 from labelcheck.settings import Settings
+from labelcheck.settings.commands import as_flags
 from labelcheck.settings.layers import implied_by_steps
-from labelcheck.settings.options import as_flags
 from labelcheck.settings.tables import Table
 
 _VOTERS = 48

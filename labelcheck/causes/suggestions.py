@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from labelcheck import phrases
-from labelcheck.causes import numbering
+from labelcheck.causes import numbering, signs
 from labelcheck.causes.courses import best_courses, effect, only_strays_fail
 from labelcheck.causes.reading import are_drawn_in_greys
 from labelcheck.causes.trials import Trial, Trials
@@ -17,8 +17,8 @@ from labelcheck.judge.registry import Hit
 from labelcheck.model.facts import Counts, Facts, Number
 from labelcheck.model.findings import Suggestion
 from labelcheck.model.loader import is_gray
-from labelcheck.settings.commands import scan_command
-from labelcheck.settings.options import Settings, Task, as_flags
+from labelcheck.settings.commands import as_flags, scan_command
+from labelcheck.settings.options import Settings, Task
 
 _SOFT_RUN = 5
 _SOFT_VALUES = 16
@@ -139,19 +139,19 @@ def _guesses(trial: Trial, trials: Trials) -> Iterator[tuple[dict[str, Any], str
         yield {"task": "binary"}, "The palettes hold only black and white, and their indices are no ids."
     if are_drawn_in_greys(trial):
         yield {"reader": "pillow-gray", "classes": len(trial.colors.drawn)}, lead
-    if numbering.numbers_objects(trial):
+    if signs.numbers_objects(trial):
         cure = numbering.objects_cure(trial, 0)
         yield cure.changes, f"It seems that {cure.message}."
-    if numbering.is_soft(trial):
+    if signs.is_soft(trial):
         yield {"task": "binary"}, f"The masks run from 0 to {max(ids.extents)}, with soft edges."
-    if greys := set(numbering.voc_greys(trial).values()) - {255}:
+    if greys := set(signs.voc_greys(trial).values()) - {255}:
         yield {"classes": max(greys) + 1}, "The values are VOC colours that were saved as grey."
     if several_meanings(trial):
         return
     if set(ids.regular) == {0, 1, 255}:  # Two ways to store one foreground, unless 255 lies beside it.
         yield {"classes": 2}, lead
-    if numbering.are_levels(trial) and not trial.settings.colors:
-        yield {"classes": len(numbering.levels(trial))}, numbering.encodings_doubt(trial) + lead
+    if signs.are_levels(trial) and not trial.settings.colors:
+        yield {"classes": len(signs.levels(trial))}, signs.encodings_doubt(trial) + lead
     if ids.top is not None:
         top = max(
             (value for value in ids.regular if value <= ids.top and value not in trial.settings.ignored), default=1
@@ -166,7 +166,7 @@ def _guesses(trial: Trial, trials: Trials) -> Iterator[tuple[dict[str, Any], str
         if top > 1 and ids.background == 1 and not ids.files(0):  # The ids count from 1, as in MATLAB.
             yield {"classes": top}, lead
         yield {"classes": max(top, 1) + 1}, lead
-    yield {"classes": max(2, len(numbering.levels(trial)))}, lead
+    yield {"classes": max(2, len(signs.levels(trial)))}, lead
 
 
 def other_reading(trials: Trials) -> Suggestion | None:

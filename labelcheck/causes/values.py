@@ -3,11 +3,12 @@
 from typing import Any
 
 from labelcheck.causes.census import is_tinted
-from labelcheck.causes.numbering import MOST_IGNORED, holds_raw_ids, is_soft
+from labelcheck.causes.numbering import MOST_IGNORED
 from labelcheck.causes.registry import of_values
+from labelcheck.causes.signs import holds_raw_ids, is_soft
 from labelcheck.causes.trials import Trial, numbered_colors
 from labelcheck.model.findings import Told
-from labelcheck.settings.options import as_flags
+from labelcheck.settings.commands import as_flags
 from labelcheck.settings.tables import RAW_IDS, VOID, RawIds
 
 

@@ -10,8 +10,9 @@ import msgspec
 
 from labelcheck.model.findings import Diagnosis, Suggestion
 from labelcheck.report.public import Report
+from labelcheck.settings.commands import as_flags
 from labelcheck.settings.layers import parse
-from labelcheck.settings.options import OPTIONS, as_flags
+from labelcheck.settings.options import OPTIONS
 
 _OF_THE_LOSS = ("--task", "--classes", "--ignore")
 

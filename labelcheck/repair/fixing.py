@@ -36,9 +36,9 @@ from labelcheck.repair.odd_labels import patched, patches_for
 from labelcheck.repair.shapes import ShapeRepair
 from labelcheck.report.json_text import list_json
 from labelcheck.report.public import Report
+from labelcheck.settings.commands import as_flags
 from labelcheck.settings.config import CONFIG_NAME
 from labelcheck.settings.layers import resolve
-from labelcheck.settings.options import as_flags
 
 _TOOLS = re.compile(r"(^|/)\.(git|hg|svn|dvc|venv|tox|idea|vscode|\w*cache|ipynb_checkpoints|[^/]*labelcheck[^/]*)$")
 

@@ -9,7 +9,8 @@ from typing import Any
 from labelcheck.files.packs.pack import ENDING, pack_of
 from labelcheck.files.paths import absolute, folder_of, from_here, is_url, name_of
 from labelcheck.phrases import printable
-from labelcheck.settings.options import OPTIONS, Settings, as_flags
+from labelcheck.settings.options import OPTIONS, Settings, key_of
+from labelcheck.settings.tables import Table
 
 
 def scan_command(
@@ -41,6 +42,22 @@ def fix_command(settings: Settings, root: str, changes: Mapping[str, Any], more:
         number += 1
         output = f"{stem}-fixed-{number}"
     return _command("fix", settings, root, changes, [*more, "--output", from_here(output)])
+
+
+def as_flags(changes: Mapping[str, Any]) -> list[str]:
+    """The command line that sets these parsed values."""
+    flags = []
+    for name, value in changes.items():
+        flag = "--" + key_of(name)
+        if isinstance(value, bool):
+            flags += [flag] * value
+        elif isinstance(value, tuple) and OPTIONS[name].section == "layout":  # A path may hold a comma.
+            flags += [word for item in value for word in (flag, item)]
+        elif isinstance(value, tuple):
+            flags += [flag, ",".join(map(str, value))]
+        else:
+            flags += [flag, value.source if isinstance(value, Table) else "none" if value is None else str(value)]
+    return flags
 
 
 def _command(name: str, settings: Settings, root: str, changes: Mapping[str, Any], more: Sequence[str]) -> str:

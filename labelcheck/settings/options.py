@@ -345,22 +345,6 @@ def key_of(name: str) -> str:
     return name.rstrip("_").replace("_", "-")
 
 
-def as_flags(changes: Mapping[str, Any]) -> list[str]:
-    """The command line that sets these parsed values."""
-    flags = []
-    for name, value in changes.items():
-        flag = "--" + key_of(name)
-        if isinstance(value, bool):
-            flags += [flag] * value
-        elif isinstance(value, tuple) and OPTIONS[name].section == "layout":  # A path may hold a comma.
-            flags += [word for item in value for word in (flag, item)]
-        elif isinstance(value, tuple):
-            flags += [flag, ",".join(map(str, value))]
-        else:
-            flags += [flag, value.source if isinstance(value, Table) else "none" if value is None else str(value)]
-    return flags
-
-
 OF_FILES = frozenset(
     [
         "reader",

@@ -16,7 +16,8 @@ from labelcheck.model.moments import Moments
 from labelcheck.model.samples import Sample
 from labelcheck.passes import Progress, no_progress
 from labelcheck.pipeline import settings_for, target_of
-from labelcheck.settings.options import Settings, as_flags
+from labelcheck.settings.commands import as_flags
+from labelcheck.settings.options import Settings
 from labelcheck.stats.weights import ClassTotals
 
 
